@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PACK := kg_builder/packs/railway
+
+.PHONY: demo test neo4j benchmark model
+
+demo: .venv/has-base
+	$(BIN)/kg demo
+
+test: .venv/has-train,test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+neo4j:
+	$(PYTHON) -m tools.neo4j_server
+
+benchmark: .venv/has-train,benchmark
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Remakes the shipped model. TEACHER holds the teacher and the checkpoints; run it again to resume.
+TEACHER ?= ../railway-teacher
+model: .venv/has-train
+	$(BIN)/kg train $(PACK)/corpus/train --out $(PACK)/model --preset rbcmc --encoder google-bert/bert-base-chinese \
+		--unlabelled $(PACK)/corpus/unlabelled --teacher $(TEACHER)
+
+# One marker for each set of extras that is installed.
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".$(if $(filter base,$*),,[$*])"
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
