@@ -1,0 +1,1 @@
+"""Shared record types, the workspace store and its projections."""

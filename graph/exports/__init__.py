@@ -1,0 +1,1 @@
+"""The graph as files. The same graph gives the same bytes."""

@@ -1,0 +1,76 @@
+"""Writing users' text to spreadsheets, where it stays text and stays whole."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.worksheet import Worksheet
+
+from graph.errors import KgError
+
+EXCEL_ROWS = 1_048_576
+EXCEL_CELL = 32_767
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    """With the byte-order mark that Excel needs, and an apostrophe before text that it would run as a formula."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(
+            [f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell for cell in row]
+            for row in rows
+        )
+
+
+@contextmanager
+def workbook(path: Path) -> Iterator[Workbook]:
+    try:
+        with Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+            # A fixed date, so that the same content gives the same bytes.
+            book.set_properties({"created": datetime(2000, 1, 1)})
+            yield book
+    except FileCreateError as error:
+        raise KgError(f"{path} cannot be written: {error}. If it is open in Excel, close it.") from error
+
+
+def add_table(
+    book: Workbook, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]], widths: Sequence[int] = ()
+) -> Worksheet:
+    """Past Excel's limits, rows go on in `name (2)` and a long cell in the rows below. Gives the first sheet."""
+    bold = book.add_format({"bold": True, "bg_color": "#DDE6F0", "bottom": 1})
+    remaining = (part for row in rows for part in _within_cell_limit(row))
+    upcoming = list(islice(remaining, 1))
+    sheets = []
+    for number in count(1):
+        sheet = book.add_worksheet(name[:31] if number == 1 else f"{name[:25]} ({number})")
+        sheets.append(sheet)
+        sheet.freeze_panes(1, 0)
+        for column, title in enumerate(header):
+            sheet.set_column(column, column, widths[column] if widths else 16)
+            sheet.write_string(0, column, title, bold)
+        for line, row in enumerate(islice(chain(upcoming, remaining), EXCEL_ROWS - 1), 1):
+            for column, cell in enumerate(row):
+                if isinstance(cell, str):
+                    sheet.write_string(line, column, cell)
+                elif cell is not None:
+                    sheet.write(line, column, cell)
+        if not (upcoming := list(islice(remaining, 1))):
+            break
+    return sheets[0]
+
+
+def _within_cell_limit(row: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    # Excel counts UTF-16 units, of which a character may take two.
+    size = EXCEL_CELL // 2
+    longest = max((len(cell) for cell in row if isinstance(cell, str)), default=0)
+    if longest <= size:
+        yield row
+        return
+    for start in range(0, longest, size):
+        yield [cell[start : start + size] or None if isinstance(cell, str) else None if start else cell for cell in row]

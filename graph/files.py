@@ -1,0 +1,33 @@
+"""Finding input files and reading them as text."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import charset_normalizer
+
+from graph.errors import InputError, KgError
+
+
+def find_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """The files named, and those below the folders named, hidden ones aside."""
+    for path in paths:
+        if path.is_dir():
+            for found in sorted(path.rglob("*")):
+                if not found.is_dir() and not any(part.startswith(".") for part in found.relative_to(path).parts):
+                    yield found
+        elif path.exists():
+            yield path
+        else:
+            raise KgError(f"{path} does not exist.")
+
+
+def read_text(path: Path) -> str:
+    match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=["utf_8", "gb18030", "utf_16"]).best()
+    if match is None:
+        raise InputError("not UTF-8, GB18030 or UTF-16 text, or cut short; save it again as UTF-8")
+    return str(match).removeprefix("\ufeff")
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Lines as an editor counts them: `str.splitlines` also breaks at characters that are data."""
+    return enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)

@@ -1,0 +1,117 @@
+"""Opening the database, its transactions and its change log."""
+
+import sqlite3
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+from filelock import FileLock
+
+from graph.errors import KgError
+
+FORMAT = 1
+FILE_NAME = "workspace.sqlite"
+CACHE_KIB = 128 * 1024
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+class Revision(NamedTuple):
+    number: int
+    token: str
+
+
+def as_list(values: Iterable[Any]) -> str:
+    """The parameter for `IN_LIST`, which has no limit on length."""
+    return orjson.dumps(list(values)).decode()
+
+
+class Database:
+    """Readers see the last finished commit and never wait. Writers take turns."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / FILE_NAME
+
+    def require(self) -> None:
+        if not self.path.is_file():
+            raise KgError(f"There is no workspace in {self.folder}. Run kg build first, or name one with -w.")
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One consistent snapshot."""
+        self.require()
+        with self._connect() as db:
+            db.execute("BEGIN")
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """The sole right to write, creating the workspace if need be. Changes go through `transaction`."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self.lock("write"):
+            if not self.path.exists():
+                self._create()
+            with self._connect() as db:
+                yield db
+
+    def lock(self, name: str) -> FileLock:
+        """Waits for its holder, and is freed by the system if that is killed."""
+        return FileLock(self.folder / f"{name}.lock")
+
+    def _create(self) -> None:
+        draft = self.path.with_suffix(".new")
+        draft.unlink(missing_ok=True)
+        with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+            db.executescript(f"PRAGMA page_size = 8192; BEGIN; {schema}; PRAGMA user_version = {FORMAT}; COMMIT;")
+            db.execute("INSERT INTO workspace VALUES (?)", [uuid.uuid4().hex])
+            db.execute("INSERT INTO revisions VALUES (0, ?)", [uuid.uuid4().hex])
+            db.execute("PRAGMA journal_mode = WAL")
+        draft.replace(self.path)
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, isolation_level=None, timeout=60)) as db:
+                (version,) = db.execute("PRAGMA user_version").fetchone()
+                if version != FORMAT:
+                    raise KgError(f"{self.path} has workspace format {version}; this release reads format {FORMAT}.")
+                db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
+                yield db
+        except sqlite3.DatabaseError as error:
+            if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
+                raise
+            raise KgError(f"{self.path} cannot be used: {error}. Finished work is kept.") from error
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[set[str]]:
+    """All or nothing. The node ids put in the yielded set are logged as one new revision."""
+    changed: set[str] = set()
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield changed
+        if changed:
+            number = db.execute("INSERT INTO revisions (token) VALUES (?)", [uuid.uuid4().hex]).lastrowid
+            db.execute("INSERT INTO changes VALUES (?, ?)", [number, orjson.dumps(list(changed))])
+
+
+def workspace_id(db: sqlite3.Connection) -> str:
+    return str(db.execute("SELECT id FROM workspace").fetchone()[0])
+
+
+def latest_revision(db: sqlite3.Connection) -> Revision:
+    return Revision(*db.execute("SELECT number, token FROM revisions ORDER BY number DESC LIMIT 1").fetchone())
+
+
+def changed_since(db: sqlite3.Connection, token: str) -> set[str] | None:
+    """The ids logged after that revision, or None if it is not in this workspace's history."""
+    row = db.execute("SELECT number FROM revisions WHERE token = ?", [token]).fetchone()
+    if row is None:
+        return None
+    return {
+        id_ for (ids,) in db.execute("SELECT ids FROM changes WHERE revision > ?", row) for id_ in orjson.loads(ids)
+    }

@@ -1,0 +1,171 @@
+"""Reading cases: given these entities, which others, how often, and who says so."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import orjson
+
+from graph import ids
+from graph.records import Properties
+from graph.store.database import IN_LIST, as_list
+
+CaseKey = tuple[int, int]
+
+
+class Part(NamedTuple):
+    """An entity in a case."""
+
+    key: int
+    name: str
+    properties: Properties
+    flags: Properties
+
+
+class CaseView(NamedTuple):
+    key: CaseKey
+    properties: Properties
+    parts: dict[str, list[Part]]
+    source: str
+    where: str
+    id: str
+
+    def names(self, role: str) -> list[str]:
+        return [part.name for part in self.parts.get(role, ())]
+
+
+def entity_names(db: sqlite3.Connection, type_: str) -> dict[int, str]:
+    return dict(db.execute("SELECT key, name FROM entities WHERE type = ?", [type_]).fetchall())
+
+
+def entities_named(db: sqlite3.Connection, type_: str, name: str) -> list[int]:
+    return [key for (key,) in db.execute("SELECT key FROM entities WHERE type = ? AND name = ?", [type_, name])]
+
+
+def cases_by_entity(db: sqlite3.Connection, entities: Iterable[int]) -> dict[int, set[CaseKey]]:
+    cases = defaultdict(set)
+    for entity, record, number in db.execute(_CASES_BY_ENTITY, [as_list(entities)]):
+        cases[entity].add((record, number))
+    return cases
+
+
+def cases_with(db: sqlite3.Connection, entities: Iterable[int]) -> set[CaseKey]:
+    return set().union(*cases_by_entity(db, entities).values())
+
+
+def entities_in(db: sqlite3.Connection, cases: set[CaseKey], role: str) -> dict[CaseKey, list[int]]:
+    query = (
+        f"SELECT record, case_number, entity FROM links JOIN names ON key = name WHERE record {IN_LIST} AND role = ?"
+    )
+    entities = defaultdict(list)
+    for record, number, entity in db.execute(query, [as_list({record for record, _ in cases}), role]):
+        entities[record, number].append(entity)
+    return entities
+
+
+def descendants(db: sqlite3.Connection, entities: Iterable[int]) -> set[int]:
+    """These entities, and all that are one of them through `IS_A`."""
+    return {key for (key,) in db.execute(_DESCENDANTS, [as_list(entities)])}
+
+
+def cases_between(db: sqlite3.Connection, kind: str, first: str, last: str) -> set[CaseKey]:
+    return set(
+        db.execute("SELECT record, number FROM cases WHERE kind = ? AND date BETWEEN ? AND ?", [kind, first, last])
+    )
+
+
+def case_dates(db: sqlite3.Connection, kind: str) -> tuple[str | None, str | None, int]:
+    """The first and last dates, and how many cases have none."""
+    query = """SELECT (SELECT min(date) FROM cases WHERE kind = ?1), (SELECT max(date) FROM cases WHERE kind = ?1),
+        (SELECT count(*) FROM cases WHERE kind = ?1 AND date IS NULL)"""
+    first, last, undated = db.execute(query, [kind]).fetchone()
+    return first, last, undated
+
+
+def ancestors(db: sqlite3.Connection, entities: Iterable[int]) -> dict[int, list[str]]:
+    """The names along each entity's `IS_A` chain, nearest first."""
+    chains = defaultdict(list)
+    for key, name in db.execute(_ANCESTORS, [as_list(entities)]):
+        chains[key].append(name)
+    return chains
+
+
+def load_cases(db: sqlite3.Connection, keys: set[CaseKey]) -> list[CaseView]:
+    """Oldest first."""
+    records = [as_list(sorted({record for record, _ in keys}))]
+    cases = {
+        (record, number): CaseView(
+            (record, number), orjson.loads(content), {}, path, where, ids.case_id(hash_, row, number)
+        )
+        for record, number, content, path, where, hash_, row in db.execute(_CASES, records)
+        if (record, number) in keys
+    }
+    for record, number, role, key, name, content, flags in db.execute(_PARTS, records):
+        if case := cases.get((record, number)):
+            parts = case.parts.setdefault(role, [])
+            if all(part.key != key for part in parts):
+                parts.append(Part(key, name, orjson.loads(content), orjson.loads(flags) if flags else {}))
+    return sorted(cases.values(), key=_chronology)
+
+
+def _chronology(case: CaseView) -> tuple[Any, ...]:
+    """Ties go by file and row, which do not depend on the order of loading."""
+    return (
+        case.properties.get("date", ""),
+        case.properties.get("time", ""),
+        case.source,
+        len(case.where),
+        case.where,
+        case.id,
+    )
+
+
+def evidence(db: sqlite3.Connection, case: CaseView) -> dict[str, Any]:
+    """Where a person would look the case up, the text that it came from, and its spans in that text."""
+    (content,) = db.execute("SELECT cells FROM records WHERE key = ?", case.key[:1]).fetchone()
+    cursor = db.execute(_SPANS, case.key)
+    spans = [dict(zip([column[0] for column in cursor.description], row, strict=True)) for row in cursor]
+    cells = orjson.loads(content)
+    fields = {span["field"]: cells[span["field"]] for span in spans if span["origin"] == "text"}
+    return {
+        "source": case.source,
+        "where": case.where,
+        "date": case.properties.get("date"),
+        "text": " | ".join(fields.values()),
+        "case": case.id,
+        "fields": {span["field"]: cells[span["field"]] for span in spans},
+        "spans": spans,
+    }
+
+
+def counts(db: sqlite3.Connection) -> dict[str, dict[str, int]]:
+    return {
+        "cases": dict(db.execute("SELECT kind, count(*) FROM cases GROUP BY kind").fetchall()),
+        "entities": dict(db.execute("SELECT type, count(*) FROM entities GROUP BY type").fetchall()),
+    }
+
+
+_CASES_BY_ENTITY = f"""
+    SELECT entity, record, case_number FROM names JOIN links ON name = key WHERE entity {IN_LIST} AND case_number > 0"""
+_DESCENDANTS = """
+    WITH RECURSIVE below (key) AS (
+        SELECT value FROM json_each(?)
+        UNION ALL SELECT source FROM below JOIN relations ON target = key AND type = 'IS_A')
+    SELECT key FROM below"""
+_ANCESTORS = """
+    WITH RECURSIVE chain (origin, key, depth) AS (
+        SELECT value, value, 0 FROM json_each(?)
+        UNION ALL
+        SELECT chain.origin, target, depth + 1 FROM chain JOIN relations ON source = chain.key AND type = 'IS_A')
+    SELECT origin, name FROM chain JOIN entities USING (key) WHERE depth > 0 ORDER BY depth"""
+_CASES = f"""
+    SELECT record, number, properties, path, place, path_hash, row_hash FROM cases
+    JOIN records ON records.key = record JOIN sources ON sources.key = source WHERE record {IN_LIST}"""
+_PARTS = f"""
+    SELECT record, case_number, role, entity, entities.name, properties, flags FROM links
+    JOIN names ON names.key = links.name JOIN entities ON entities.key = entity
+    WHERE record {IN_LIST} ORDER BY record, position"""
+_SPANS = """
+    SELECT role, field, start_char AS start, end_char AS end, text, score, origin FROM links
+    JOIN names ON key = name WHERE record = ? AND case_number = ? ORDER BY position"""
