@@ -1,0 +1,61 @@
+"""A saved model: a self-contained folder with no pickle."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import orjson
+from pydantic import BaseModel, ValidationError
+
+from graph.errors import KgError
+from graph.hashing import digest, digest_file
+
+FORMAT = 1
+MANIFEST = "model.json"
+ALPHABET = "alphabet.json"
+WEIGHTS = {"compact": "network.onnx", "teacher": "network.safetensors"}
+
+
+class Card(BaseModel):
+    """Where a model came from."""
+
+    command: str = ""
+    encoder: str = ""
+    data: dict[str, Any] = {}
+    scores: dict[str, Any] = {}
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    task: Literal["ner"] = "ner"
+    kind: Literal["compact", "teacher"]
+    labels: list[str]
+    roles: list[str]
+    architecture: dict[str, Any]
+    temperature: float = 1.0
+    card: Card = Card()
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            content = orjson.loads((folder / MANIFEST).read_bytes())
+            if content["format"] > FORMAT:
+                raise KgError(
+                    f"{folder} is a format {content['format']} model; this release reads {FORMAT}. Upgrade it."
+                )
+            manifest = cls.model_validate(content)
+        except (OSError, orjson.JSONDecodeError, ValidationError, KeyError, TypeError) as error:
+            raise KgError(f"{folder} is not a model folder: its {MANIFEST} is missing or damaged.") from error
+        for name in (ALPHABET, WEIGHTS[manifest.kind]):
+            if not (folder / name).is_file():
+                raise KgError(f"The model in {folder} lacks {name}. Copy the whole folder.")
+        return manifest
+
+    def write(self, folder: Path) -> None:
+        (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def fingerprint(folder: Path) -> str:
+    """Changes with anything that changes the model's output, and not with its card or its place."""
+    manifest = Manifest.read(folder)
+    files = [digest_file(folder / name) for name in (ALPHABET, WEIGHTS[manifest.kind])]
+    return digest(manifest.model_dump(exclude={"card"}), files)

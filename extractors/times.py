@@ -1,0 +1,116 @@
+"""Dates, times of day and durations, as Chinese logs write them. Every function takes folded text."""
+
+import re
+from datetime import date, timedelta
+
+YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d|\d\d(?=年))\s*[年./\-_]\s*(\d\d?)\s*[月./\-_]\s*(\d\d?)(?!\d)")
+RUN_TOGETHER = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[ T]?(\d\d)(\d\d)(?:\d\d)?)?(?![\d.])")
+YEAR_LAST = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d?)(?![\d./-])")
+NO_YEAR = re.compile(r"(\d\d?)\s*[月./-]\s*(\d\d?)(?![\d./-])")
+EXCEL_SERIAL = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
+MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()  # noqa: SIM905
+MONTH_NAME = re.compile(rf"(?:(\d\d?)[ -])?({'|'.join(MONTHS)})[A-Z]*\.?[ -](?(1)|(\d\d?),? )(\d{{4}}|\d\d)(?!\d)")
+CLOCK = re.compile(
+    r"(下午|晚上|PM)?\s*(?<!\d)([01]?\d|2[0-3])\s*(?::([0-5]\d)|[时点](?:([0-5]?\d))?)(?::\d\d)?\s*(PM|AM)?"
+)
+CHINESE_NUMERALS = re.compile("[〇○零一二三四五六七八九十]+(?=[年月日号时点分秒小])")
+DURATION_PART = re.compile(
+    r"(\d+(?:\.\d+)?)\s*(?:个?(小时|时|HOURS?|H|分钟|分|MINUTES?|MINS?|M|秒钟?|SECONDS?|SECS?|S)|(['′])|([\"″]))"
+)
+DURATION_CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
+NUMBER = re.compile(r"\d+(?:\.\d+)?|\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+SECONDS = {"小": 3600, "时": 3600, "H": 3600, "分": 60, "M": 60, "秒": 1, "S": 1}
+
+
+def read_date(text: str, year: int | None = None, day_first: bool | None = None) -> dict[str, str]:
+    """`date` and `time`, either of which may be absent. Raises ValueError, with the reason, rather than guess."""
+    if not text.isascii():
+        text = CHINESE_NUMERALS.sub(_in_digits, text)
+    if match := YEAR_FIRST.search(text):
+        parts = int(match[1]), int(match[2]), int(match[3])
+    elif match := RUN_TOGETHER.match(text):
+        parts = int(match[1]), int(match[2]), int(match[3])
+        if match[4]:
+            return _day(*parts) | _clock(f"{match[4]}:{match[5]}")
+    elif match := YEAR_LAST.match(text):
+        parts = _year_last(match, year, day_first)
+    elif match := MONTH_NAME.search(text):
+        parts = int(match[4]), MONTHS.index(match[2]) + 1, int(match[1] or match[3])
+    elif EXCEL_SERIAL.fullmatch(text):
+        days, minutes = divmod(round(float(text) * 86400) // 60, 1440)
+        clock = _clock(f"{minutes // 60}:{minutes % 60:02}") if minutes else {}
+        return {"date": (date(1899, 12, 30) + timedelta(days)).isoformat()} | clock
+    elif match := NO_YEAR.match(text):
+        if year is None:
+            raise ValueError("has no year; add it, or put the year in the title or sheet name")
+        parts = year, int(match[1]), int(match[2])
+    elif clock := _clock(text):
+        return clock
+    else:
+        raise ValueError("is not a date")
+    return _day(*parts) | _clock(text[match.end() :])
+
+
+def shows_day_first(text: str) -> bool | None:
+    """What a date such as 25/01/2024 proves about its column's order."""
+    match = YEAR_LAST.match(text)
+    if match is None or len(match[3]) < 4 or (int(match[1]) > 12) == (int(match[2]) > 12):
+        return None
+    return int(match[1]) > 12
+
+
+def read_duration(text: str, unit: int | None = None) -> int:
+    """Seconds. `unit` is the seconds that a bare number stands for."""
+    text = CHINESE_NUMERALS.sub(_in_digits, text)
+    if NUMBER.fullmatch(text):
+        number = float(text.replace(",", ""))
+        if unit is None and number:
+            raise ValueError("has no unit; add (分) or (秒) to the header, or to the role given with --column")
+        return round(number * (unit or 0))
+    if match := DURATION_CLOCK.fullmatch(text):
+        return int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3])
+    parts = [(float(n), SECONDS[word[0]] if word else 60 if m else 1) for n, word, m, _ in DURATION_PART.findall(text)]
+    units = [seconds for _, seconds in parts]
+    if not parts or units != sorted(set(units), reverse=True):
+        raise ValueError("is not one duration, such as 12分 or 1时05分")
+    return round(sum(number * seconds for number, seconds in parts))
+
+
+def unit_in(header: str) -> int | None:
+    match = re.search(r"(小时|分钟?|秒|(?<![A-Z])(?:H|HOURS?|MINS?|MINUTES?|S|SECS?|SECONDS?))[数)\]】\s]*$", header)
+    # 时分 is the railway's word for a length of time, and names no unit.
+    return SECONDS[match[1][0]] if match and not header.endswith("时分") else None
+
+
+def _year_last(match: re.Match[str], year: int | None, day_first: bool | None) -> tuple[int, int, int]:
+    first, second, last = (int(part) for part in match.groups())
+    if len(match[3]) < 4:
+        if year is not None and first == year % 100:
+            return year, second, last
+        raise ValueError("has a two-digit year, so its order is unclear; write it in full or put the year in the title")
+    if day_first is None and first != second and max(first, second) <= 12:
+        raise ValueError("could be day first or month first; write the year first")
+    return (last, second, first) if first > 12 or (day_first and second <= 12) else (last, first, second)
+
+
+def _day(year: int, month: int, day: int) -> dict[str, str]:
+    try:
+        return {"date": date(year + 2000 if year < 100 else year, month, day).isoformat()}
+    except ValueError:
+        raise ValueError("is not a day of the calendar") from None
+
+
+def _clock(text: str) -> dict[str, str]:
+    match = CLOCK.search(text)
+    if match is None:
+        return {}
+    hour = int(match[2])
+    if match[1] or match[5]:
+        hour = hour % 12 + (0 if match[5] == "AM" else 12)
+    return {"time": f"{hour:02}:{int(match[3] or match[4] or 0):02}"}
+
+
+def _in_digits(match: re.Match[str]) -> str:
+    import cn2an
+
+    return str(cn2an.cn2an(match[0].replace("〇", "零").replace("○", "零"), "normal"))

@@ -1,0 +1,1 @@
+"""Teacher training and distillation. Needs the `train` extra."""
