@@ -1,0 +1,145 @@
+"""Linking by normalised form and vocabulary. It merges only spellings, never meanings."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from graph import ids
+from graph.folding import normalise
+from graph.hashing import digest, digest_file
+from graph.records import Entity, Name, Origin, Properties
+from graph.settings import Settings
+from linkers.guards import conflict
+from linkers.vocabulary import Term, Vocabulary
+
+VERSION = 1
+NEAR = 0.5
+REMEMBERED = 100_000
+EDGE_PUNCTUATION = "\"'“”‘’,.;:、。!?"
+CHINESE_NUMBER = re.compile("[一二三四五六七八九十]+(?=号)")
+
+
+class Scope(Settings):
+    """Numbered items belong to an entity of another type: one station's 7号道岔 is not another's."""
+
+    numbered: re.Pattern[str]
+    owner: str
+    owner_by_class: dict[str, str] = {}
+    joint: re.Pattern[str] | None = None
+
+
+class NameRules(Settings):
+    """How one type's names are read. Patterns see the normalised name."""
+
+    rewrite: list[tuple[re.Pattern[str], str]] = []
+    classes: bool = False
+    class_patterns: dict[str, re.Pattern[str]] = {}
+    scope: Scope | None = None
+    kinds: list[tuple[str, re.Pattern[str]]] = []
+    opposites: list[list[re.Pattern[str]]] = []
+    shared_as: str | None = None
+
+
+class Reading(NamedTuple):
+    """A name's standard spelling, its classes from the nearest up, and the type that owns it if it is numbered."""
+
+    name: str
+    classes: tuple[str, ...] = ()
+    owner: str = ""
+
+
+class LexicalLinker:
+    def __init__(self, pack: str, rules: Mapping[str, NameRules], vocabulary: Path) -> None:
+        self._pack, self._rules, self._vocabulary_path = pack, rules, vocabulary
+        self.read = lru_cache(REMEMBERED)(self._read)
+        self._shared = lru_cache(REMEMBERED)(self._entity)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        rules = {type_: rules.model_dump(mode="json") for type_, rules in self._rules.items()}
+        return digest(VERSION, self._pack, rules, digest_file(self._vocabulary_path))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._vocabulary_path)
+
+    def link(self, names: Sequence[Name]) -> list[Entity]:
+        return [self._entity(*name) for name in names]
+
+    def similar(self, type_: str, text: str, candidates: Iterable[str]) -> list[tuple[str, float]]:
+        from rapidfuzz.distance import Indel
+
+        def key(name: str) -> str:
+            return self.vocabulary.standardise(type_, normalise(name))
+
+        query, found = key(text), []
+        for candidate in candidates:
+            other = key(candidate)
+            score = 1.0 if query in other else round(Indel.normalized_similarity(query, other), 3)
+            if score >= NEAR and not conflict(query, other, self._rules[type_].opposites):
+                found.append((candidate, score))
+        return sorted(found, key=lambda pair: (-pair[1], len(pair[0]), pair[0]))
+
+    def _read(self, type_: str, text: str) -> Reading:
+        rules = self._rules[type_]
+        normal = normalise(text).strip(EDGE_PUNCTUATION) or text
+        if "号" in normal:
+            normal = CHINESE_NUMBER.sub(_in_digits, normal)
+        term = self.vocabulary.exact(type_, normal)
+        if term is None:
+            for pattern, replacement in rules.rewrite:
+                if pattern.search(normal):
+                    normal = pattern.sub(replacement, normal) or normal
+                    term = self.vocabulary.exact(type_, normal)
+        if term:
+            return Reading(term.name, self._lineage(type_, term)[1:])
+        if not rules.classes:
+            return Reading(normal)
+
+        head, rest = self.vocabulary.head(type_, normal) or (None, normal)
+        if head is None:
+            name = next((name for name, pattern in rules.class_patterns.items() if pattern.search(normal)), "")
+            head = self.vocabulary.exact(type_, normalise(name))
+        classes = self._lineage(type_, head)
+        if rules.scope is None or not rules.scope.numbered.search(rest):
+            return Reading(normal, classes)
+        by_class = rules.scope.owner_by_class
+        return Reading(normal, classes, next((by_class[c] for c in classes if c in by_class), rules.scope.owner))
+
+    def _lineage(self, type_: str, term: Term | None) -> tuple[str, ...]:
+        if term is None:
+            return ()
+        return term.name, *self._lineage(type_, self.vocabulary.exact(type_, normalise(term.parent)))
+
+    def _entity(self, type_: str, text: str, scope_type: str = "", scope_text: str = "") -> Entity:
+        rules = self._rules[type_]
+        name, classes, _ = self.read(type_, text)
+        properties: Properties = {}
+        relations: list[tuple[str, Origin, Entity]] = []
+        scope = ""
+        if classes:
+            relations.append(("IS_A", "vocabulary", self._shared(type_, classes[0])))
+        if scope_text:
+            owner = self._shared(scope_type, scope_text)
+            scope, properties["scope"] = owner.id, owner.name
+            relations.append(("BELONGS_TO", "rule", owner))
+        if rules.scope and rules.scope.joint and (joint := rules.scope.joint.fullmatch(name)):
+            for number in dict.fromkeys(joint[1].split("/")):
+                relations.append(("INCLUDES", "rule", self._shared(type_, number + joint[2], scope_type, scope_text)))
+        for kind, pattern in rules.kinds:
+            if pattern.search(name):
+                properties["kind"] = kind
+                break
+        id_ = ids.entity_id(rules.shared_as or self._pack, type_, scope, name)
+        return Entity(id_, type_, name, properties, tuple(relations))
+
+
+def _in_digits(match: re.Match[str]) -> str:
+    import cn2an
+
+    try:
+        return str(cn2an.cn2an(match[0], "normal"))
+    except ValueError:
+        return match[0]
