@@ -1,0 +1,3 @@
+from kg_builder.cli.app import main
+
+main()

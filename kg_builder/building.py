@@ -1,0 +1,128 @@
+"""Bringing a workspace up to date with files: one transaction for each, and no work that a fingerprint can spare."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from graph import ids
+from graph.errors import InputError
+from graph.folding import normalise
+from graph.hashing import digest, digest_file
+from graph.progress import Progress
+from graph.store.database import transaction
+from graph.store.facts import FactWriter, Stored
+from graph.store.names import NameWriter
+from graph.store.sources import Source, Sources
+from kg_builder.pack import Pack
+from kg_builder.readers.formats import check_readable, read_file, reason_to_skip
+from kg_builder.stages import Tools, make_facts
+from kg_builder.workers import Workers
+
+CHUNK_BYTES = 200_000
+CHUNK_RECORDS = 1000
+
+
+def detach(db: sqlite3.Connection, changed: set[str], source: Source, path: str) -> None:
+    """Take one file out. Its facts stay if a byte-identical copy is still loaded."""
+    sources = Sources(db)
+    if sources.paths(source) == [path]:
+        facts = FactWriter(db, changed, source)
+        facts.delete_all()
+        facts.finish()
+    sources.remove_file(source, path, changed)
+
+
+class Builder:
+    def __init__(self, db: sqlite3.Connection, pack: Pack, tools: Tools, workers: Workers, progress: Progress) -> None:
+        self._db, self._pack, self._tools, self._workers, self._progress = db, pack, tools, workers, progress
+        self._sources = Sources(db)
+        self._tag_fingerprint = digest(tools.model_fingerprint, pack.column_fingerprint)
+        self.headers_seen: set[str] = set()
+
+    def add(self, file: Path, path: str, choices: Mapping[str, str]) -> dict[str, Any]:
+        """What became of the file. If it cannot be read, the facts from its last good version stay."""
+        if reason := reason_to_skip(file):
+            return {"status": "skipped", "reason": reason}
+        try:
+            check_readable(file)
+            with transaction(self._db) as changed:
+                self._sources.forget_failures([path])
+                return self._add(changed, file, path, choices)
+        except (InputError, OSError) as error:
+            reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+            if self._sources.at(path):
+                reason += " (the facts from its last good version are kept)"
+            with transaction(self._db):
+                self._sources.note_failure(path, reason)
+            return {"status": "failed", "reason": reason}
+
+    def refresh_others(self) -> list[str]:
+        """Remake, from the stored records, whatever an older model or older rules made."""
+        stale = [source for source in self._sources.all() if source.pack == self._pack.name and self._is_stale(source)]
+        for source in stale:
+            with transaction(self._db) as changed:
+                self._update(changed, source, None)
+        return [source.path for source in stale]
+
+    def _add(self, changed: set[str], file: Path, path: str, choices: Mapping[str, str]) -> dict[str, Any]:
+        sources, content = self._sources, digest_file(file)
+        former, source = sources.at(path), sources.with_content(self._pack.name, content)
+        remembered = former.choices if former and former.pack == self._pack.name else {}
+        status = "updated" if former else "added"
+        if former and source and former.key == source.key:
+            status = "unchanged"
+        elif former and not source and former.pack == self._pack.name and sources.paths(former) == [path]:
+            source = former
+            source.content, source.read_fingerprint = content, ""
+        else:
+            if former:
+                detach(self._db, changed, former, path)
+            if source:
+                status = "copy"
+                sources.add_copy(source, path, changed)
+            else:
+                source = sources.create(path, self._pack.name, content)
+                changed.add(ids.source_id(source.path_hash))
+
+        source.choices = remembered | source.choices | {normalise(header): role for header, role in choices.items()}
+        needs_reading = source.read_fingerprint != self._read_fingerprint(source)
+        if needs_reading or self._is_stale(source):
+            self._update(changed, source, file if needs_reading else None)
+            status = "updated" if status == "unchanged" else status
+        self.headers_seen.update(source.report["headers"])
+        copies = [other for other in sources.paths(source) if other != path]
+        return {"status": status, "copies": copies} | source.report
+
+    def _read_fingerprint(self, source: Source) -> str:
+        return digest(self._pack.column_fingerprint, sorted(source.choices.items()))
+
+    def _is_stale(self, source: Source) -> bool:
+        return (source.tag_fingerprint, source.case_fingerprint) != (self._tag_fingerprint, self._pack.case_fingerprint)
+
+    def _update(self, changed: set[str], source: Source, file: Path | None) -> None:
+        facts = FactWriter(self._db, changed, source)
+        names = NameWriter(self._db, changed, self._pack.name, self._pack.linker.link)
+
+        def make(chunks: Iterable[list[Stored]], fraction: Iterator[float]) -> None:
+            for made in self._workers.map(partial(make_facts, self._tools, source.path_hash), chunks):
+                facts.add(made, names)
+                self._progress(Path(source.path).name, next(fraction))
+
+        if source.report and self._is_stale(source):
+            chunks = facts.reopen_records(CHUNK_RECORDS, keep_mentions=source.tag_fingerprint == self._tag_fingerprint)
+            make(chunks, _fractions(source.report["records"] / CHUNK_RECORDS))
+        if file:
+            reading = read_file(file, self._pack.headers.with_choices(source.choices))
+            make(facts.replace_records(reading.records, CHUNK_BYTES), iter(lambda: reading.done, None))
+            source.report = reading.report()
+            source.read_fingerprint = self._read_fingerprint(source)
+        source.report |= facts.finish()
+        source.tag_fingerprint, source.case_fingerprint = self._tag_fingerprint, self._pack.case_fingerprint
+        self._sources.save(source)
+        self._progress(Path(source.path).name, 1.0)
+
+
+def _fractions(steps: float) -> Iterator[float]:
+    return (min(1.0, step / steps) for step in range(1, int(steps) + 2))

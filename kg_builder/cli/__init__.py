@@ -1,0 +1,1 @@
+"""The `kg` command. It parses, calls the public API and prints."""

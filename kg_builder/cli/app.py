@@ -1,0 +1,248 @@
+"""The verbs."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import kg_builder
+from kg_builder import KgError
+from kg_builder.cli import terminal, wording
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Folder = Annotated[Path | None, typer.Option("--workspace", "-w", help="The workspace.  [default: ./kg-workspace]")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Inputs = Annotated[list[Path], typer.Argument(help="Files or folders.")]
+Labels = Annotated[list[Path], typer.Argument(help="JSON Lines or CoNLL files, or folders of them.")]
+PACK_HELP = "A shipped pack, such as railway, or a pack folder."
+AnyPack = Annotated[str | None, typer.Option(help=PACK_HELP)]
+Columns = Annotated[list[str] | None, typer.Option("--column", metavar="HEADER=ROLE", help="Give a column a role.")]
+Model = Annotated[Path | None, typer.Option(help="A model folder, in place of the pack's own.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Processes.  [default: one for each core]")]
+
+
+@app.callback()
+def options(context: typer.Context, workspace: Folder = None, json: Json = False) -> None:
+    """Turn fault logs into a knowledge graph that answers questions and shows its evidence."""
+    given = {name: value for name, value in (("workspace", workspace), ("json", json)) if value}
+    context.default_map = {context.invoked_subcommand or "": given}
+
+
+@app.command()
+def demo(
+    workspace: Annotated[Path, typer.Option("--workspace", "-w", help="The workspace.")] = Path("kg-demo"),
+    json: Json = False,
+) -> None:
+    """Build the bundled, invented samples and answer one question on each."""
+
+    def describe(results: dict[str, Any]) -> Iterator[str]:
+        for result in results.values():
+            yield from wording.build(result["build"])
+            yield f'\n$ kg diagnose "{result["answer"]["question"]}" -w {workspace}\n'
+            yield from wording.diagnosis(result["answer"])
+        yield "\nThese rows are invented. For your own: kg build FOLDER --pack railway"
+
+    with _opened(workspace) as opened:
+        results = kg_builder.demo(opened)
+    _show(results, json, describe)
+
+
+@app.command()
+def build(
+    paths: Inputs,
+    pack: Annotated[str, typer.Option(help=PACK_HELP)],
+    column: Columns = None,
+    model: Annotated[str | None, typer.Option(help='A model folder, remembered; "pack" for the pack\'s own.')] = None,
+    workers: Workers = None,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """Add files to the workspace, or bring them up to date."""
+    with _opened(workspace) as opened:
+        result = opened.build(paths, pack, columns=_choices(column), model=model, workers=workers)
+    _show(result, json, wording.build)
+    _exit_for(result["files"], bool(result["unmatched_columns"] or "sync_error" in result))
+
+
+@app.command()
+def remove(paths: Inputs, workspace: Folder = None, json: Json = False) -> None:
+    """Take files' facts out of the workspace. The files themselves are not touched."""
+    with _opened(workspace) as opened:
+        result = opened.remove(paths)
+    _show(result, json, wording.remove)
+
+
+@app.command()
+def status(workspace: Folder = None, json: Json = False) -> None:
+    """List the sources, the counts and what failed."""
+    with _opened(workspace) as opened:
+        result = opened.status()
+    _show(result, json, wording.status)
+
+
+@app.command()
+def diagnose(
+    text: Annotated[list[str], typer.Argument(help="The symptom, in your own words.")],
+    top: Annotated[int, typer.Option(min=1, help="Causes to show.")] = 10,
+    evidence: Annotated[int, typer.Option(min=0, help="Rows to show for each cause, newest first.")] = 3,
+    pack: AnyPack = None,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """The likely causes of a symptom, what fixed each, and the rows that say so."""
+    with _opened(workspace) as opened:
+        result = opened.diagnose(" ".join(text), top=top, evidence=evidence, pack=pack)
+    _show(result, json, wording.diagnosis)
+
+
+@app.command()
+def report(
+    pack: AnyPack = None,
+    month: Annotated[str | None, typer.Option(help="Such as 2024-05.  [default: the latest]")] = None,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="[default: PACK-MONTH.xlsx]")] = None,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """Write the monthly analysis as an Excel workbook."""
+    with _opened(workspace) as opened:
+        result = opened.report(pack, month, out)
+    _show(result, json, wording.report)
+
+
+@app.command()
+def export(
+    format: Annotated[str, typer.Option(help="jsonl, csv, xlsx, graphml or neo4j-import.")] = "jsonl",
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="[default: stdout for jsonl, else kg-export…]")
+    ] = None,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """Write the whole graph."""
+    with _opened(workspace) as opened:
+        if format == "jsonl" and out is None:
+            terminal.write_json_lines(opened.export_lines(), as_list=json)
+            return
+        result = opened.export(out, format)
+    _show(result, json, wording.export)
+
+
+@app.command()
+def sync(
+    full: Annotated[bool, typer.Option("--full", help="Compare everything, and undo edits to our nodes.")] = False,
+    take_over: Annotated[bool, typer.Option("--take-over", help="Replace another workspace's graph.")] = False,
+    workspace: Folder = None,
+    json: Json = False,
+) -> None:
+    """Make Neo4j equal the workspace. Reads NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE."""
+    with _opened(workspace) as opened:
+        result = opened.sync(full=full, take_over=take_over)
+    _show(result, json, wording.sync)
+
+
+@app.command()
+def extract(
+    paths: Inputs,
+    pack: AnyPack = None,
+    model: Model = None,
+    column: Columns = None,
+    workers: Workers = None,
+    json: Json = False,
+) -> None:
+    """Print each text's mentions as JSON Lines, without a workspace."""
+    extraction = kg_builder.extract(paths, pack, model=model, columns=_choices(column), workers=workers)
+    terminal.write_json_lines(extraction.json_lines(), as_list=json)
+    terminal.say((line for file in extraction.files for line in wording.file_lines(file)), error=True)
+    _exit_for(extraction.files)
+
+
+@app.command()
+def train(
+    labels: Labels,
+    out: Annotated[Path, typer.Option(help="Where the compact model goes.")],
+    preset: Annotated[str | None, typer.Option(help="A published network: rbcmc.")] = None,
+    encoder: Annotated[str | None, typer.Option(help="A Hugging Face name or a local folder.")] = None,
+    unlabelled: Annotated[
+        list[Path] | None, typer.Option(help="More text, as .txt or .jsonl, for distillation.")
+    ] = None,
+    teacher: Annotated[
+        Path | None, typer.Option(help="For the teacher and checkpoints.  [default: OUT-teacher]")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(help="Of the teacher.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="Of the teacher's encoder.")] = None,
+    augment: Annotated[int | None, typer.Option(help="Rewritten copies that the teacher labels.")] = None,
+    rounds: Annotated[int | None, typer.Option(help="Of the compact model.")] = None,
+    seed: int | None = None,
+    json: Json = False,
+) -> None:
+    """Train a tagger and distil it. Run the same command again to resume."""
+    with terminal.progress() as progress:
+        result = kg_builder.train(
+            labels,
+            out,
+            preset=preset,
+            encoder=encoder,
+            unlabelled=unlabelled or (),
+            teacher=teacher,
+            epochs=epochs,
+            learning_rate=learning_rate,
+            augment=augment,
+            rounds=rounds,
+            seed=seed,
+            progress=progress,
+        )
+    _show(result, json, wording.training)
+
+
+@app.command()
+def evaluate(labels: Labels, model: Model = None, pack: AnyPack = None, json: Json = False) -> None:
+    """Score a model, or a pack's own, on labelled text."""
+    _show(kg_builder.evaluate(labels, model, pack=pack), json, wording.scores)
+
+
+@contextmanager
+def _opened(folder: Path | None) -> Iterator["kg_builder.Workspace"]:
+    with terminal.progress() as progress:
+        yield kg_builder.Workspace(folder or "kg-workspace", progress)
+
+
+def _choices(pairs: list[str] | None) -> dict[str, str]:
+    parts = [pair.replace("＝", "=").rpartition("=") for pair in pairs or ()]
+    for header, sign, role in parts:
+        if not header or not role:
+            raise KgError(f"--column {header}{sign}{role} should be HEADER=ROLE, such as 故障概要=text.")
+    return {header: role for header, _, role in parts}
+
+
+def _show(result: Any, as_json: bool, describe: Callable[[Any], Iterable[str]]) -> None:
+    if as_json:
+        terminal.write_json(result)
+    else:
+        terminal.say(describe(result))
+
+
+def _exit_for(files: list[dict[str, Any]], has_other_problem: bool = False) -> None:
+    """2 if no file could be read, 1 if some input could not."""
+    failed = [file for file in files if file["status"] == "failed"]
+    if all("reason" in file for file in files):
+        terminal.say(["No file could be read.", *(f"{file['path']}: {file['reason']}" for file in files)], error=True)
+        raise typer.Exit(2)
+    if failed or has_other_problem or any(file.get("problems") for file in files):
+        raise typer.Exit(1)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Our matrices are too small to gain from BLAS threads, which would only spin beside the workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="kg")
+    except (KgError, OSError) as error:
+        terminal.say([str(error)], error=True)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Each domain's own questions. A pack selects its domain by name."""

@@ -1,0 +1,1 @@
+"""Equipment faults: diagnosis and the monthly analysis."""

@@ -1,0 +1,97 @@
+"""A month's faults, delay and repeats, by equipment class, station and responsible system."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from datetime import date, timedelta
+from typing import Any
+
+from graph.errors import KgError
+from graph.folding import normalise
+from graph.store import queries
+from graph.store.queries import CaseView
+from kg_builder.domains.faults.repeats import REPEAT_DAYS, find_repeats
+from kg_builder.pack import Pack
+
+MONTH = re.compile(r"((?:19|20)\d\d)[-./年]?(0?[1-9]|1[0-2])月?")
+NOT_STATED = "未注明"
+UNCLASSED = "未分类"
+GROUPINGS = ("equipment_class", "station", "responsible")
+
+
+def analyse_month(db: sqlite3.Connection, pack: Pack, month: str | None) -> dict[str, Any]:
+    kind = pack.file.cases.kind
+    earliest, latest, undated = queries.case_dates(db, kind)
+    if earliest is None or latest is None:
+        raise KgError("No fault in the workspace has a date. Name the date column with --column HEADER=date.")
+    match = MONTH.fullmatch(normalise(month or latest[:7]))
+    if match is None:
+        raise KgError(f"{month!r} is not a month. Write it as 2024-05.")
+    first = date(int(match[1]), int(match[2]), 1)
+    month, month_before = f"{first:%Y-%m}", f"{first - timedelta(1):%Y-%m}"
+    since = min(f"{month_before}-01", (first - timedelta(REPEAT_DAYS)).isoformat())
+    cases = queries.load_cases(db, queries.cases_between(db, kind, since, f"{month}-31"))
+    current, before = ([case for case in cases if case.properties["date"].startswith(m)] for m in (month, month_before))
+    if not current:
+        raise KgError(f"There is no fault in {month}. The workspace's run from {earliest} to {latest}.")
+
+    chains = queries.ancestors(db, {part.key for case in cases for part in case.parts.get("AT", ())})
+    repeats = {repeat.later.key: repeat for repeat in find_repeats(cases)}
+
+    def groups(case: CaseView) -> dict[str, str]:
+        """A fault counts once in each table, under its first equipment that has a class, and its first station."""
+        sites = case.parts.get("AT", [])
+        known = (p for p in sites if p.key in chains or pack.linker.vocabulary.exact("Position", normalise(p.name)))
+        classes = [chains.get(part.key, [part.name])[-1] for part in known]
+        return {
+            "equipment_class": classes[0] if classes else UNCLASSED if sites else NOT_STATED,
+            "station": [*case.names("AT_STATION"), NOT_STATED][0],
+            "responsible": normalise(case.properties.get("responsible", NOT_STATED)),
+        }
+
+    def figures(group: list[CaseView], earlier: list[CaseView]) -> dict[str, int]:
+        return {
+            "faults": len(group),
+            "faults_month_before": len(earlier),
+            "delay_s": sum(case.properties.get("delay_s", 0) for case in group),
+            "repeats": sum(case.key in repeats for case in group),
+        }
+
+    tables: dict[str, dict[str, tuple[list[CaseView], list[CaseView]]]] = {
+        g: defaultdict(lambda: ([], [])) for g in GROUPINGS
+    }
+    for side, members in enumerate((current, before)):
+        for case in members:
+            for grouping, name in groups(case).items():
+                tables[grouping][name][side].append(case)
+
+    def ranked(grouping: str) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = [{"name": name} | figures(*sides) for name, sides in tables[grouping].items()]
+        return sorted(rows, key=lambda row: (-row["faults"], -row["delay_s"], row["name"]))
+
+    def listed(case: CaseView) -> dict[str, Any]:
+        repeat = repeats.get(case.key)
+        return groups(case) | {
+            "date": case.properties["date"],
+            "trainset": case.names("ON_TRAIN"),
+            "equipment": case.names("AT"),
+            "symptoms": case.names("SHOWS"),
+            "causes": case.names("CAUSED_BY"),
+            "measures": case.names("FIXED_BY"),
+            "delay_s": case.properties.get("delay_s"),
+            "source": case.source,
+            "where": case.where,
+            "repeats": repeat
+            and {
+                "date": repeat.earlier.properties["date"],
+                "days": repeat.days,
+                "after": repeat.earlier.names("FIXED_BY"),
+            },
+        }
+
+    return (
+        {"month": month, "undated_faults": undated}
+        | figures(current, before)
+        | {f"by_{grouping}": ranked(grouping) for grouping in GROUPINGS}
+        | {"cases": [listed(case) for case in current]}
+    )

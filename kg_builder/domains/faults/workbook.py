@@ -1,0 +1,98 @@
+"""The monthly analysis as an Excel workbook with charts."""
+
+from pathlib import Path
+from typing import Any
+
+from xlsxwriter import Workbook
+
+from graph.exports.spreadsheets import add_table, workbook
+from kg_builder.domains.faults.repeats import REPEAT_DAYS
+
+CHARTED = 15
+FIGURES = ["故障数 Faults", "上月 Month before", "延时(分) Delay, min", "重复故障 Repeats"]
+TABLES = {
+    "by_equipment_class": "设备类别 Equipment class",
+    "by_station": "车站 Station",
+    "by_responsible": "责任系统 Responsible",
+}
+LISTED = {
+    "date": ("日期 Date", 12),
+    "station": ("车站 Station", 14),
+    "trainset": ("车组 Trainset", 14),
+    "equipment_class": ("类别 Class", 14),
+    "equipment": ("设备 Equipment", 22),
+    "symptoms": ("现象 Symptom", 28),
+    "causes": ("原因 Cause", 32),
+    "measures": ("措施 Measure", 32),
+    "responsible": ("责任 Responsible", 17),
+}
+
+
+def write_report(analysis: dict[str, Any], path: Path) -> None:
+    with workbook(path) as book:
+        summary = [
+            ["月份 Month", analysis["month"]],
+            *zip(FIGURES, _figures(analysis), strict=True),
+            ["无日期, 未计入 Undated, not counted", analysis["undated_faults"]],
+            [
+                "重复故障 A repeat is",
+                f"同一设备{REPEAT_DAYS}天内再次故障 the same item failing again within {REPEAT_DAYS} days",
+            ],
+        ]
+        add_table(book, "概览 Summary", ["项目 Item", "数值 Value"], ([a, b] for a, b in summary), [38, 70])
+        for key, title in TABLES.items():
+            _add_charted(book, title, analysis[key])
+
+        header, widths = (list(column) for column in zip(*LISTED.values(), strict=True))
+        header += ["延时(分) Delay, min", "文件 File", "位置 Where"]
+        widths += [20, 36, 18]
+        repeats = (
+            [*_listed(case), again["date"], again["days"], "；".join(again["after"])]
+            for case in analysis["cases"]
+            if (again := case["repeats"])
+        )
+        more = ["上次 Last time", "间隔(天) Days", "上次措施 Done last time"]
+        add_table(book, "重复故障 Repeats", header + more, repeats, [*widths, 16, 16, 32])
+        add_table(book, "故障清单 Faults", header, map(_listed, analysis["cases"]), widths)
+
+
+def _add_charted(book: Workbook, title: str, rows: list[dict[str, Any]]) -> None:
+    sheet = add_table(
+        book, title, [title, *FIGURES], ([row["name"], *_figures(row)] for row in rows), [26, 15, 19, 21, 19]
+    )
+    last = min(len(rows), CHARTED)
+    for cell, heading, columns in (("G2", "故障数 Faults", (1, 2, 4)), ("G21", FIGURES[2], (3,))):
+        chart = book.add_chart({"type": "column"})
+        for column in columns:
+            chart.add_series(
+                {
+                    "name": FIGURES[column - 1],
+                    "categories": [sheet.name, 1, 0, last, 0],
+                    "values": [sheet.name, 1, column, last, column],
+                    "fill": {"color": {1: "#2F5D8A", 2: "#B8C4D0", 3: "#2F5D8A", 4: "#D9822B"}[column]},
+                    "gap": 80,
+                }
+            )
+        chart.set_title(
+            {
+                "name": heading + (f" (前{CHARTED}项 top {CHARTED})" if len(rows) > CHARTED else ""),
+                "name_font": {"size": 12},
+            }
+        )
+        chart.set_legend({"position": "bottom"} if len(columns) > 1 else {"none": True})
+        chart.set_y_axis({"major_gridlines": {"visible": True, "line": {"color": "#E5E5E5"}}})
+        chart.set_size({"width": 760, "height": 360})
+        sheet.insert_chart(cell, chart)
+
+
+def _figures(row: dict[str, Any]) -> list[Any]:
+    return [row["faults"], row["faults_month_before"], _minutes(row["delay_s"]), row["repeats"]]
+
+
+def _listed(case: dict[str, Any]) -> list[Any]:
+    cells = ["；".join(case[key]) if isinstance(case[key], list) else case[key] for key in LISTED]
+    return [*cells, _minutes(case["delay_s"]), case["source"], case["where"]]
+
+
+def _minutes(seconds: int | None) -> float | None:
+    return None if seconds is None else round(seconds / 60, 1)

@@ -1,0 +1,72 @@
+"""Tagging files without a workspace."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from graph.errors import InputError
+from graph.files import find_files
+from graph.records import Record
+from kg_builder.pack import PLAIN_COLUMNS, Pack
+from kg_builder.paths import printable
+from kg_builder.readers.formats import read_file, reason_to_skip
+from kg_builder.readers.headers import HeaderMatcher
+from kg_builder.stages import choose_tools, extraction_lines
+from kg_builder.workers import Workers
+
+CHUNK_CHARACTERS = 40_000
+
+
+class Extraction:
+    """Iterate it for a dict for each text. Afterwards `files` says what was read, and what was not."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        pack: Pack | None,
+        model: Path | None,
+        columns: Mapping[str, str],
+        workers: int | None,
+    ) -> None:
+        self._tools = choose_tools(pack, model)
+        self._matcher = (pack.headers if pack else HeaderMatcher(PLAIN_COLUMNS, set())).with_choices(columns)
+        self._paths, self._workers = list(find_files(paths)), workers
+        self.files: list[dict[str, Any]] = []
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (orjson.loads(line) for block in self.json_lines() for line in block.splitlines())
+
+    def json_lines(self) -> Iterator[bytes]:
+        """Blocks of whole lines."""
+        with Workers(self._workers) as workers:
+            yield from workers.map(partial(extraction_lines, self._tools), self._chunks())
+
+    def _chunks(self) -> Iterator[list[tuple[str, Record]]]:
+        chunk, size = [], 0
+        for source, record in self._records():
+            chunk.append((source, record))
+            size += sum(map(len, record.cells.values()))
+            if size >= CHUNK_CHARACTERS:
+                yield chunk
+                chunk, size = [], 0
+        if chunk:
+            yield chunk
+
+    def _records(self) -> Iterator[tuple[str, Record]]:
+        self.files = []
+        for path in self._paths:
+            name = printable(path)
+            if reason := reason_to_skip(path):
+                self.files.append({"path": name, "status": "skipped", "reason": reason})
+                continue
+            try:
+                reading = read_file(path, self._matcher)
+                for record in reading.records:
+                    yield name, record
+            except (InputError, OSError) as error:
+                self.files.append({"path": name, "status": "failed", "reason": str(error)})
+            else:
+                self.files.append({"path": name, "status": "read"} | reading.report())

@@ -1,0 +1,123 @@
+"""One file, of any supported format, as records."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import orjson
+
+from graph.errors import InputError
+from graph.files import numbered_lines, read_text
+from graph.records import Problem, Record
+from kg_builder.readers.delimited import delimited_grid
+from kg_builder.readers.headers import SURE, HeaderMatcher
+from kg_builder.readers.records import Reading, RecordMaker
+from kg_builder.readers.tables import no_text_column, table_records
+
+LARGEST_FILE = 1024**3
+LEFT_BY_PROGRAMS = {"thumbs.db", "desktop.ini"}
+
+
+def read_file(path: Path, matcher: HeaderMatcher) -> Reading:
+    """Raises InputError, here or from the records, if the file as a whole cannot be read."""
+    check_readable(path)
+    reading = Reading()
+    reading.records = READERS[path.suffix.lower()](path, matcher, reading)
+    return reading
+
+
+def check_readable(path: Path) -> None:
+    if path.suffix.lower() not in READERS:
+        raise InputError(f"not a format that can be read; save it as one of {', '.join(READERS)}")
+    if not path.is_file():
+        raise InputError("not an ordinary file")
+    if path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"over {LARGEST_FILE >> 30} GB; split it")
+
+
+def reason_to_skip(path: Path) -> str | None:
+    """For files that hold no one's data, and so are no failure."""
+    if path.name.startswith("~$"):
+        return "a lock file that Excel keeps while a workbook is open"
+    return "a file that Windows keeps for itself" if path.name.lower() in LEFT_BY_PROGRAMS else None
+
+
+def _delimited(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[Record]:
+    grid = delimited_grid(read_text(path), matcher, reading.problems)
+    header = grid.find_header(matcher)
+    if header is None:
+        raise no_text_column(grid.likely_headers(), matcher)
+    yield from table_records(grid, header, matcher, reading)
+
+
+def _workbook(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[Record]:
+    from kg_builder.readers.workbooks import sheet_grids
+
+    unread, has_table = [], False
+    for grid in sheet_grids(path):
+        if header := grid.find_header(matcher):
+            has_table = True
+            yield from table_records(grid, header, matcher, reading)
+        elif any(any(row) for row in grid.rows):
+            unread.append((grid.sheet, grid.likely_headers()))
+    if not has_table:
+        raise no_text_column([header for _, headers in unread for header in headers], matcher)
+    reading.problems += [Problem(sheet, f"not loaded: {no_text_column(headers, matcher)}") for sheet, headers in unread]
+
+
+def _lines(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[Record]:
+    text = read_text(path)
+    # Excel's "Unicode text" is a table with tabs, saved as .txt.
+    if "\t" in text[:10_000]:
+        problems: list[Problem] = []
+        grid = delimited_grid(text, matcher, problems, "\t")
+        if (header := grid.find_header(matcher)) and len(header.names) > 1 and header.score >= SURE:
+            reading.problems += problems
+            yield from table_records(grid, header, matcher, reading)
+            return
+    maker = RecordMaker(["text"], matcher, reading, bare="text")
+    for where, line in _filled_lines(text, reading):
+        if record := maker.make(where, [line]):
+            yield record
+
+
+def _filled_lines(text: str, reading: Reading) -> Iterator[tuple[str, str]]:
+    total = max(text.count("\n"), text.count("\r")) + 1
+    for number, line in numbered_lines(text):
+        reading.done = number / total
+        if line.strip():
+            yield f"line {number}", line
+
+
+def _json_lines(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[Record]:
+    makers: dict[tuple[str, ...], RecordMaker] = {}
+    for where, line in _filled_lines(read_text(path), reading):
+        try:
+            item = orjson.loads(line)
+            row = [v if isinstance(v, str) else "" if v is None else orjson.dumps(v).decode() for v in item.values()]
+        except (ValueError, TypeError, AttributeError) as error:
+            reason = f"not loaded: {error}" if not isinstance(error, AttributeError) else "not loaded"
+            reading.problems.append(Problem(where, f'{reason}; expected an object such as {{"text": "…"}}'))
+            continue
+        keys = tuple(item)
+        maker = makers.get(keys) or makers.setdefault(keys, RecordMaker(keys, matcher, reading, bare="text"))
+        if not maker.text_columns:
+            reading.problems.append(Problem(where, f"not loaded: {no_text_column(keys, matcher)}"))
+        elif record := maker.make(where, row):
+            yield record
+    if not any(maker.text_columns for maker in makers.values()):
+        if makers:
+            raise no_text_column(list(dict.fromkeys(key for keys in makers for key in keys)), matcher)
+        if reading.problems:
+            raise InputError(", ".join(reading.problems[0]))
+
+
+READERS: dict[str, Callable[[Path, HeaderMatcher, Reading], Iterator[Record]]] = {
+    ".csv": _delimited,
+    ".tsv": _delimited,
+    ".xlsx": _workbook,
+    ".xlsm": _workbook,
+    ".xls": _workbook,
+    ".jsonl": _json_lines,
+    ".ndjson": _json_lines,
+    ".txt": _lines,
+}

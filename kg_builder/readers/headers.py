@@ -1,0 +1,128 @@
+"""Which row is the header, and what each column is for."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from extractors.fields import Column
+from graph.errors import KgError
+from graph.folding import normalise
+
+HEADER_ROWS = 50
+LONGEST_HEADER = 16
+MOST_TITLES = 3
+GUESSED = 1000
+"""The rank of a header that only ends like a known one."""
+SURE = 3
+"""What a known header scores, where a guessed one scores 1."""
+DECORATION = re.compile(r"[(\[【][^)\]】]*[)\]】]|/(?:分钟?|秒|MIN|S)$|^\d+[.、]|[*:_\-\"'“”]")
+DATE_PARTS = {"年": "年", "年份": "年", "年度": "年", "月": "月", "月份": "月", "日": "日"}
+
+
+class Header(NamedTuple):
+    """The header's rows, as a range, and its names."""
+
+    first: int
+    after: int
+    names: list[str]
+    score: int
+
+
+class Match(NamedTuple):
+    role: str
+    rank: int
+    """Where columns compete for a role that only one can have, the lowest rank wins."""
+
+
+def plain(header: str) -> str:
+    return DECORATION.sub("", normalise(header))
+
+
+class HeaderMatcher:
+    def __init__(
+        self, columns: Mapping[str, Column], blanks: set[str], choices: Mapping[str, str] | None = None
+    ) -> None:
+        self.columns, self.blanks = columns, blanks
+        self._known = {
+            plain(header): Match(role, rank)
+            for role, column in columns.items()
+            for rank, header in enumerate([*column.headers, role])
+        }
+        self._spellings = {header for column in columns.values() for header in column.headers}
+        self._text_headers = sorted((h for h, m in self._known.items() if self.is_text(m.role)), key=len, reverse=True)
+        self.choices = {normalise(header): role for header, role in (choices or {}).items()}
+        for role in self.choices.values():
+            if plain(role) not in self._known:
+                raise KgError(f"{role!r} is not a column role. Roles: {', '.join(columns)}.")
+
+    def with_choices(self, choices: Mapping[str, str]) -> "HeaderMatcher":
+        return HeaderMatcher(self.columns, self.blanks, choices)
+
+    def is_text(self, role: str) -> bool:
+        return self.columns[role].kind == "text"
+
+    def match(self, header: str) -> Match | None:
+        if len(header) > 8 * LONGEST_HEADER:
+            return None
+        if chosen := self.choices.get(normalise(header)):
+            return Match(self._known[plain(chosen)].role, -1)
+        name = plain(header)
+        if name in self._known or len(name) > LONGEST_HEADER or re.search(r"[,。;\d]", name):
+            return self._known.get(name)
+        # 设备故障现象 is a symptom column. 故障现象及处理经过 holds a whole account.
+        parts = (
+            next((h for h in self._text_headers if part.endswith(h) and (h != "故障" or part == h)), "")
+            for part in re.split("[及与和、/]", name)
+        )
+        roles = [self._known[part].role for part in parts if part]
+        return Match(roles[0] if len(set(roles)) == 1 else "text", GUESSED) if roles else None
+
+    def find(self, rows: Sequence[Sequence[str]]) -> Header | None:
+        """The first row, or pair of rows, that names two roles, one of them text. Else the best of the rest."""
+        best, widest, titles = None, 0, 0
+        for index, row in enumerate(rows[:HEADER_ROWS]):
+            filled = len(set(row) - {""})
+            header = Header(index, index + 1, list(row), self._score(row))
+            if index + 1 < len(rows) and filled > 1 and self._continues(row, rows[index + 1]):
+                names = self._combine(row, rows[index + 1])
+                header = max(Header(index, index + 2, names, self._score(names)), header, key=lambda h: h.score)
+            if header.score >= 2 * SURE:
+                return header
+            # One known word is a header only where no data stands above it: a cell can read 故障 too.
+            is_on_top = filled > widest or (widest == 1 and titles <= MOST_TITLES and header.score >= SURE)
+            if is_on_top and header.score > (best.score if best else 0):
+                best = header
+            widest, titles = max(widest, filled), titles + bool(filled)
+        return best
+
+    def is_header(self, row: Sequence[str]) -> bool:
+        """Whether a row among the data starts another table."""
+        if len(self._spellings.intersection(row)) < 2:
+            return False
+        filled = [cell for cell in row if cell]
+        is_mostly_known = 2 * sum(self.match(cell) is not None for cell in filled) > len(filled)
+        return is_mostly_known and not any(map(str.isdigit, "".join(filled))) and self._score(row) >= 2 * SURE
+
+    def _score(self, names: Sequence[str]) -> int:
+        matches = {match for name in set(names) if name and (match := self.match(name))}
+        if not any(self.is_text(match.role) for match in matches):
+            return 0
+        return sum(1 if match.rank == GUESSED else SURE for match in matches)
+
+    def _continues(self, upper: Sequence[str], lower: Sequence[str]) -> bool:
+        """A second header row names a role under some header, or repeats one that is merged down into it."""
+        known = [name for name in lower if name and (match := self.match(name)) and match.rank < GUESSED]
+        is_merged = any(name and name == above for above, name in zip(upper, lower, strict=False))
+        has_gaps = any(above and not name for above, name in zip(upper, lower, strict=False))
+        return bool(known) and (is_merged or has_gaps or "" in upper or len(set(upper)) < len(upper))
+
+    def _combine(self, upper: Sequence[str], lower: Sequence[str]) -> list[str]:
+        counts = Counter(lower)
+        names, group = [], ""
+        for column in range(max(len(upper), len(lower))):
+            above, below = ("".join(row[column : column + 1]) for row in (upper, lower))
+            group = above or group
+            is_vague = counts[below] > 1 or (self.match(below) is None and plain(group + below) in self._known)
+            names.append(above if not below else group + below if is_vague and group != below else below)
+        return names

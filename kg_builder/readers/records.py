@@ -1,0 +1,140 @@
+"""Rows of cells to records: fields, roles, dates and durations."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from extractors.times import read_date, read_duration, shows_day_first, unit_in
+from graph.folding import fold, normalise
+from graph.records import Layout, Problem, Properties, Record
+from kg_builder.readers.headers import DATE_PARTS, HeaderMatcher, plain
+
+LONGEST_CELL = 1_000_000
+TITLE_YEAR = re.compile(r"(?<![\d-])((?:19|20)\d\d)(?:年|[.-]\d|$|(?=[\u4e00-\u9fff]))")
+
+
+@dataclass
+class Reading:
+    """What reading one file found. `records` is lazy, and the rest is complete once it is used up."""
+
+    records: Iterator[Record] = field(default_factory=lambda: iter(()))
+    columns: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    headers: set[str] = field(default_factory=set)
+    done: float = 0.0
+    """The fraction of the current table or text that has been read."""
+
+    def report(self) -> dict[str, Any]:
+        problems = [problem._asdict() for problem in self.problems]
+        return {"columns": self.columns, "headers": sorted(self.headers), "problems": problems, "notes": self.notes}
+
+
+class RecordMaker:
+    """For rows under one set of headers."""
+
+    def __init__(
+        self, headers: Sequence[str], matcher: HeaderMatcher, reading: Reading, title: str = "", bare: str | None = None
+    ) -> None:
+        """`bare` is a header whose field goes without the `col_` prefix."""
+        self._matcher, self._reading = matcher, reading
+        self.headers = _distinct(headers)
+        self._fields = [header if header == bare else f"col_{header}" for header in self.headers]
+        matches = {column: match for column, header in enumerate(headers) if (match := matcher.match(header))}
+        chosen = {match.role for match in matches.values() if match.rank < 0}
+        self._by_kind: dict[str, list[int]] = {}
+        self._roles: dict[int, str] = {}
+        for column, (role, rank) in sorted(matches.items(), key=lambda item: item[1].rank):
+            kind = matcher.columns[role].kind
+            if kind == "other" or (role in chosen and rank >= 0 and kind not in ("text", "date")):
+                continue
+            self._roles[column] = role
+            self._by_kind.setdefault(kind, []).append(column)
+        self.text_columns = sorted(self._by_kind.get("text", []))
+        order = self.text_columns + [column for column in self._roles if column not in self.text_columns]
+        self._layout: Layout = tuple((self._fields[column], self._roles[column]) for column in order)
+        self._date_parts = sorted(
+            ((column, DATE_PARTS[plain(h)]) for column, h in enumerate(headers) if plain(h) in DATE_PARTS),
+            key=lambda part: "年月日".index(part[1]),
+        )
+        self._durations = [
+            (
+                column,
+                unit_in(fold(matcher.choices.get(normalise(headers[column]), ""))) or unit_in(fold(headers[column])),
+            )
+            for column in self._by_kind.get("duration", [])
+        ]
+        years = set(TITLE_YEAR.findall(fold(title)))
+        self._year = int(years.pop()) if len(years) == 1 else None
+        self._day_first: bool | None = None
+        reading.headers.update(normalise(header) for header in headers)
+        reading.columns.update({self.headers[column]: self._roles[column] for column in sorted(self._roles)})
+
+    def role_of(self, column: int) -> str | None:
+        return self._roles.get(column)
+
+    def learn_date_order(self, rows: Sequence[Sequence[str]]) -> None:
+        """One date such as 25/01/2024 settles how the others in the table read."""
+        cells = {row[column] for column in self._by_kind.get("date", []) for row in rows if column < len(row)}
+        shown = {shows_day_first(fold(cell.strip())) for cell in cells if not cell[:3].isdigit()} - {None}
+        self._day_first = shown.pop() if len(shown) == 1 else None
+
+    def make(self, where: str, row: Sequence[str]) -> Record | None:
+        """`row` has a cell for each header."""
+        cells = {name: cell for name, cell in zip(self._fields, row, strict=True) if cell and not cell.isspace()}
+        if not cells:
+            return None
+        if max(map(len, row)) > LONGEST_CELL:
+            self._reading.problems.append(
+                Problem(where, f"not loaded: a cell is over {LONGEST_CELL:,} characters; split it")
+            )
+            return None
+        has_values = len(self._roles) > len(self.text_columns) or self._date_parts
+        has_text = has_values and any(row[column].strip() for column in self.text_columns)
+        return Record(where, cells, self._layout, self._values(where, row) if has_text else {})
+
+    def _values(self, where: str, row: Sequence[str]) -> Properties:
+        values: Properties = {}
+        dates = [(self.headers[column], row[column]) for column in self._by_kind.get("date", ())]
+        year = self._year
+        if self._date_parts:
+            parts = {
+                unit: cell.rstrip(unit) for column, unit in self._date_parts if (cell := fold(row[column].strip()))
+            }
+            year = int(parts["年"]) if parts.get("年", "").isdecimal() and len(parts["年"]) == 4 else year
+            if "日" in parts:
+                dates.insert(0, ("年月日", "".join(number + unit for unit, number in parts.items())))
+        failure = None
+        for header, cell in dates:
+            text = cell.strip() if cell.isascii() and not cell.islower() else fold(cell.strip())
+            if text and text not in self._matcher.blanks:
+                try:
+                    found = read_date(text, year, self._day_first)
+                except ValueError as error:
+                    failure = failure or f"loaded without a date: {header} {cell[:40]!r} {error}"
+                    continue
+                # A second date column may add the time of day, but not that of another day.
+                if "date" not in values or found.get("date", values["date"]) == values["date"]:
+                    values = found | values
+        if failure and "date" not in values:
+            self._reading.problems.append(Problem(where, failure))
+        for column, unit in self._durations:
+            text, role = fold(row[column].strip()), self._roles[column]
+            if text and text not in self._matcher.blanks and role not in values:
+                try:
+                    values[role] = read_duration(text, unit)
+                except ValueError as error:
+                    reason = f"loaded without {role}: {self.headers[column]} {row[column][:40]!r} {error}"
+                    self._reading.problems.append(Problem(where, reason))
+        return values
+
+
+def _distinct(headers: Sequence[str]) -> list[str]:
+    """A name for every column, so that none overwrites another."""
+    names: dict[str, None] = {}
+    for number, header in enumerate(headers, 1):
+        name = " ".join(header.split()) or f"column_{number}"
+        names[next(n for copy in count(1) if (n := name if copy == 1 else f"{name}_{copy}") not in names)] = None
+    return list(names)

@@ -1,0 +1,119 @@
+"""A grid of cells, from a CSV file or a sheet, as records."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import median_high
+
+from graph.errors import InputError
+from graph.records import Problem, Record
+from kg_builder.readers.headers import HEADER_ROWS, Header, HeaderMatcher, plain
+from kg_builder.readers.records import Reading, RecordMaker
+
+MOST_COLUMNS = 2000
+TOTALS = {"合计", "总计", "小计", "共计", "TOTAL", "SUM", "GRANDTOTAL", "SUBTOTAL"}
+
+
+@dataclass
+class Grid:
+    rows: list[list[str]]
+    """In a spreadsheet's numbering, so empty rows are kept."""
+    sheet: str = ""
+    merged: dict[int, set[int]] = field(default_factory=dict)
+    """For a row, the columns whose cells only repeat a merged cell above."""
+    spanned: dict[int, dict[int, str]] = field(default_factory=dict)
+    """For a row near the top, the text of cells merged into it from the left."""
+
+    def where(self, first: int, last: int | None = None) -> str:
+        rows = f"rows {first + 1}-{last + 1}" if last and last != first else f"row {first + 1}"
+        return f"{self.sheet}, {rows}" if self.sheet else rows
+
+    def find_header(self, matcher: HeaderMatcher, start: int = 0) -> Header | None:
+        top = [
+            [self.spanned.get(number, {}).get(column, cell.strip()) for column, cell in enumerate(row[:MOST_COLUMNS])]
+            for number, row in enumerate(self.rows[start : start + HEADER_ROWS + 1], start)
+        ]
+        header = matcher.find(top)
+        return header and header._replace(first=start + header.first, after=start + header.after)
+
+    def likely_headers(self) -> list[str]:
+        """The first row that is as full as most are."""
+        rows = [
+            cells for row in self.rows[:HEADER_ROWS] if (cells := [cell.strip()[:30] for cell in row if cell.strip()])
+        ]
+        usual = median_high(map(len, rows)) if rows else 0
+        return next((row[:40] for row in rows if len(row) >= usual), [])
+
+
+def no_text_column(headers: Sequence[str], matcher: HeaderMatcher) -> InputError:
+    roles = ", ".join(role for role in matcher.columns if matcher.is_text(role))
+    return InputError(
+        f"no text column among the headers seen: {', '.join(headers) or '(none)'}. "
+        f"Name one with --column HEADER=ROLE, where ROLE is one of: {roles}"
+    )
+
+
+def table_records(grid: Grid, header: Header, matcher: HeaderMatcher, reading: Reading) -> Iterator[Record]:
+    """A sheet may hold several tables, one under another."""
+    above = [number for number in range(header.first) if any(cell.strip() for cell in grid.rows[number])]
+    if above:
+        reading.notes.append(f"{grid.where(above[0], above[-1])}: read as a title")
+    title = " ".join([grid.sheet, *(cell for number in above for cell in grid.rows[number] if cell)])
+    makers: dict[tuple[str, ...], RecordMaker] = {}
+    following: Header | None = header
+    while following:
+        names = tuple(following.names)
+        if names not in makers:
+            makers[names] = RecordMaker(names, matcher, reading, title)
+            makers[names].learn_date_order(grid.rows[following.after :])
+        following = yield from _one_table(grid, following, makers[names], matcher, reading)
+
+
+def _one_table(
+    grid: Grid, header: Header, maker: RecordMaker, matcher: HeaderMatcher, reading: Reading
+) -> Generator[Record, None, Header | None]:
+    """Returns the header of the table that follows."""
+    rows, width = grid.rows, len(header.names)
+    if len(rows[header.first]) > MOST_COLUMNS:
+        raise InputError(f"{grid.where(header.first)} has over {MOST_COLUMNS:,} columns")
+    header_rows = rows[header.first : header.after]
+    index = header.after
+    while index < len(rows):
+        first, row = index, rows[index]
+        index += 1
+        reading.done = index / len(rows)
+        if row in header_rows:
+            continue
+        if matcher.is_header(row):
+            return grid.find_header(matcher, first)
+        if len(row) != width:
+            if any(cell.strip() for cell in row[width:]):
+                reason = f"not loaded: {len(row)} cells under {width} headers; quote text that holds the separator"
+                reading.problems.append(Problem(grid.where(first), reason))
+                continue
+            row = row[:width] + [""] * (width - len(row))
+        while index in grid.merged and _carries_on(grid.merged[index], rows[index], maker):
+            own = (
+                (column, cell) for column, cell in enumerate(rows[index]) if cell and column not in grid.merged[index]
+            )
+            for column, cell in own:
+                row[column] = f"{row[column]}\n{cell}" if row[column] else cell
+            index += 1
+        if _is_total(row, maker):
+            reading.notes.append(f"{grid.where(first)}: skipped as a total")
+        elif record := maker.make(grid.where(first, index - 1), row):
+            yield record
+    return None
+
+
+def _carries_on(merged: set[int], row: list[str], maker: RecordMaker) -> bool:
+    """A row under a merged account, with no date or place of its own, is more of the same record."""
+    own = (column for column, cell in enumerate(row) if cell and column not in merged)
+    is_more = all(column in maker.text_columns or maker.role_of(column) is None for column in own)
+    return is_more and maker.text_columns[0] in merged
+
+
+def _is_total(row: list[str], maker: RecordMaker) -> bool:
+    label = next(filter(None, row), "")
+    if len(label) > 12 or label.isdigit() or plain(label) not in TOTALS:
+        return False
+    return all(len(row[column]) < 8 or row[column] == label for column in maker.text_columns)

@@ -1,0 +1,99 @@
+"""The work done on each chunk of records, the same in this process or in a worker."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import orjson
+
+from extractors.fields import Segment, Splitter
+from extractors.model_folder import Manifest, fingerprint
+from graph.errors import KgError
+from graph.records import Mention, Passage, Record
+from graph.store.facts import Facts, Stored
+from kg_builder.pack import PLAIN_COLUMNS, Pack
+
+if TYPE_CHECKING:
+    from extractors.tagger import Tagger
+
+
+class Tools(NamedTuple):
+    """Names a pack and a model. Each process loads them once; the fingerprints make it notice an edit."""
+
+    pack: Path | None
+    model: Path
+    model_fingerprint: str
+    pack_fingerprint: str
+
+
+@lru_cache(maxsize=2)
+def load_pack(tools: Tools) -> Pack:
+    assert tools.pack is not None
+    return Pack(tools.pack)
+
+
+@lru_cache(maxsize=2)
+def load_tagger(tools: Tools) -> "Tagger":
+    from extractors.tagger import Tagger
+
+    return Tagger.load(tools.model)
+
+
+def splitter_of(tools: Tools) -> Splitter:
+    return load_pack(tools).splitter if tools.pack else Splitter(PLAIN_COLUMNS)
+
+
+def tag(tools: Tools, records: Sequence[Sequence[Segment]]) -> list[list[list[Mention]]]:
+    """The mentions of each passage of each record. Logs repeat themselves, so each distinct passage is tagged once."""
+    keys = [(segment.text, segment.role) for segments in records for segment in segments]
+    distinct = [Passage(*key) for key in dict.fromkeys(keys)]
+    found = dict(zip(distinct, load_tagger(tools).tag(distinct), strict=True))
+    each = map(found.__getitem__, keys)  # type: ignore[arg-type]
+    return [list(islice(each, len(segments))) for segments in records]
+
+
+def make_facts(tools: Tools, path_hash: str, chunk: list[Stored]) -> Facts:
+    """Tags the records that bring no mentions, and groups every record's into cases."""
+    pack = load_pack(tools)
+    records = [stored.record() for stored in chunk]
+    parts = [pack.splitter.split(record) for record in records]
+    if chunk[0].mentions is None:
+        found = tag(tools, [passages for passages, _ in parts])
+    else:
+        found = [stored.found() for stored in chunk]
+    facts, build = Facts(path_hash), pack.case_builder.build
+    for stored, record, (passages, values), mentions in zip(chunk, records, parts, found, strict=True):
+        facts.add(stored, mentions, *build(record, passages, mentions, values))
+    return facts
+
+
+def extraction_lines(tools: Tools, chunk: list[tuple[str, Record]]) -> bytes:
+    """A JSON line for each text cell of each record, given with its file's name."""
+    splitter = splitter_of(tools)
+    passages = [splitter.split(record)[0] for _, record in chunk]
+    lines = []
+    for (source, record), segments, found in zip(chunk, passages, tag(tools, passages), strict=True):
+        by_field: dict[str, list[dict[str, Any]]] = {f: [] for f in splitter.text_fields(record)}
+        for (field, offset, _, text), mentions in zip(segments, found, strict=True):
+            by_field[field] += [
+                {"start": offset + start, "end": offset + end, "label": label, "text": text[start:end], "score": score}
+                for start, end, label, score in mentions
+            ]
+        for field, spans in by_field.items():
+            line = {"source": source, "where": record.where, "field": field, "text": record.cells[field]}
+            lines.append(orjson.dumps(line | {"mentions": spans, "relations": []}, option=orjson.OPT_APPEND_NEWLINE))
+    return b"".join(lines)
+
+
+def choose_tools(pack: Pack | None, model: Path | None) -> Tools:
+    folder = model or (pack.model if pack else None)
+    if folder is None:
+        raise KgError("Name a pack with --pack, or a model folder with --model.")
+    if pack and (unknown := set(Manifest.read(folder).labels) - pack.roles.keys()):
+        raise KgError(
+            f"The model in {folder} tags {', '.join(sorted(unknown))}, which the {pack.name} pack has no type for."
+        )
+    rules = pack.column_fingerprint + pack.case_fingerprint if pack else ""
+    return Tools(pack.folder if pack else None, folder.resolve(), fingerprint(folder), rules)

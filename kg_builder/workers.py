@@ -1,0 +1,59 @@
+"""Running a function over chunks on every core, in order."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Self, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
+
+# Starting processes costs about as much as this many chunks do.
+WORTH_A_POOL = 4
+AHEAD = 3
+IDLE_SECONDS = 10
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+class Workers:
+    """loky, unlike multiprocessing, needs no `__main__` guard in the caller's script on any system."""
+
+    def __init__(self, count: int | None = None) -> None:
+        self._count = count
+        self._pool: Executor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
+
+    def map(self, function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
+        """Takes only a few chunks ahead of the results, so memory stays flat."""
+        chunks = iter(chunks)
+        first = list(islice(chunks, WORTH_A_POOL))
+        if len(first) == WORTH_A_POOL and self._pool is None:
+            self._start()
+        if self._pool is None or len(first) < 2:
+            yield from map(function, chain(first, chunks))
+            return
+        running: deque[Future[Result]] = deque()
+        for chunk in chain(first, chunks):
+            running.append(self._pool.submit(function, chunk))
+            if len(running) >= AHEAD * (self._count or 1):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+    def _start(self) -> None:
+        import loky
+
+        self._count = self._count or loky.cpu_count()
+        if self._count > 1:
+            # The timeout ends workers whose parent was killed.
+            self._pool = loky.ProcessPoolExecutor(self._count, timeout=IDLE_SECONDS, env=ONE_THREAD)
