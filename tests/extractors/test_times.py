@@ -1,0 +1,94 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from extractors.times import read_date, read_duration, unit_in
+from graph.folding import fold
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-05-03",
+        "2024/5/3",
+        "2024.5.3",
+        "2024年5月3日",
+        "２０２４年０５月０３号",
+        "二〇二四年五月三日",
+        "20240503",
+        "24年5月3日",
+        "45415",
+        "3-May-2024",
+        "May 3, 2024",
+        "2024年5月3日（周五）",
+    ],
+)
+def test_spellings_of_one_day(text):
+    assert read_date(fold(text)) == {"date": "2024-05-03"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024年05月03日19时16分",
+        "2024-05-03T19:16:05",
+        "2024/5/3 下午7:16",
+        "202405031916",
+        "2024/5/3 7:16 PM",
+        "45415.80278",
+    ],
+)
+def test_the_time_of_day_is_kept(text):
+    assert read_date(fold(text)) == {"date": "2024-05-03", "time": "19:16"}
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("01/02/2024", "day first or month first"),
+        ("5月3日", "no year"),
+        ("24-05-03", "two-digit year"),
+        ("2024-02-30", "calendar"),
+        ("昨天", "not a date"),
+    ],
+)
+def test_an_unclear_date_is_not_guessed(text, reason):
+    with pytest.raises(ValueError, match=reason):
+        read_date(text)
+
+
+def test_a_table_can_settle_an_unclear_date():
+    assert read_date("5月3日", year=2024) == read_date("24.5.3", year=2024) == read_date("03/05/2024", day_first=True)
+
+
+@given(st.text("0123456789年月日时分:./- 十二〇"))
+def test_any_text_gives_a_date_or_a_reason(text):
+    try:
+        found = read_date(text, 2024)
+    except ValueError as error:
+        found = str(error)
+    assert found
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "seconds"),
+    [
+        ("01时58分", "延时", 7080),
+        ("2分30秒", "延时(分)", 150),
+        ("1.5", "延时（分钟）", 90),
+        ("95", "晚点/s", 95),
+        ("0:02:30", "延时", 150),
+        ("十二分钟", "延时", 720),
+        ("0", "延时", 0),
+    ],
+)
+def test_durations(text, header, seconds):
+    assert read_duration(fold(text), unit_in(fold(header))) == seconds
+
+
+@pytest.mark.parametrize(
+    ("text", "header"), [("12", "延时"), ("12", "晚点时分"), ("1:30", "延时(分)"), ("3分、5分", "延时")]
+)
+def test_an_unclear_duration_is_not_guessed(text, header):
+    with pytest.raises(ValueError, match=r"no unit|not one duration"):
+        read_duration(text, unit_in(header))

@@ -1,0 +1,162 @@
+"""Against a real server, which the tests start on a free port."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from neo4j import GraphDatabase
+
+from graph.store import projection
+from kg_builder import KgError, Workspace
+from tests.helpers import HEADER, OTHER_ROWS, ROWS, many_rows, write_log
+from tools import neo4j_server
+from tools.neo4j_compare import differences
+
+ODD_HEADER = [*HEADER, "备`注\\u0060 (x:y)", "`}) DETACH DELETE n //"]
+ODD_ROWS = [[row[0], "青'岚`站\"", *row[2:], '=1+1\n"二"', "\\"] for row in ROWS]
+
+
+@pytest.fixture
+def cypher(neo4j_environment, monkeypatch):
+    for name, value in neo4j_environment.items():
+        monkeypatch.setenv(name, value)
+    with GraphDatabase.driver(
+        neo4j_environment["NEO4J_URI"], auth=("neo4j", neo4j_environment["NEO4J_PASSWORD"])
+    ) as driver:
+        with driver.session() as session:
+            session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 20000 ROWS").consume()
+        yield lambda query: [record.values() for record in driver.execute_query(query).records]
+
+
+def changes(result):
+    return {name: count for name, count in result.items() if count and name.startswith(("nodes", "edges"))}
+
+
+def test_build_syncs_as_it_ends_and_text_stays_text(kg, cypher, workspace):
+    result = kg("build", write_log("a.csv", ODD_ROWS, ODD_HEADER), "--pack", "railway", "--json")
+    assert result["sync"]["nodes_created"] == sum(result["counts"].values())
+    assert differences(workspace) == []
+    assert cypher("MATCH (f:Fault)-[:AT]->(:Position)-[:IS_A]->(:Position {name: '道岔'}) RETURN count(f)") == [[2]]
+    assert "nothing to change" in kg("sync").stdout
+
+
+def test_only_what_changed_is_written_deletions_included(cypher, workspace):
+    workspace.build([write_log("a.csv"), write_log("b.csv", OTHER_ROWS)], "railway")
+    moved = workspace.build(write_log("a.csv", [ROWS[1], ROWS[0], ROWS[2]]), "railway")["sync"]
+    assert (changes(moved), moved["compared_in_full"]) == ({"nodes_updated": 2}, False)
+    for step in (
+        lambda: workspace.build(write_log("a.csv", [ROWS[0], OTHER_ROWS[1]]), "railway"),
+        lambda: workspace.build(write_log("0.csv", OTHER_ROWS), "railway"),
+        lambda: workspace.build("a.csv", "railway", columns={"原因分析": "ignore", "日期": "ignore"}),
+        lambda: workspace.remove(["0.csv", "b.csv"]),
+        lambda: workspace.remove("a.csv"),
+    ):
+        step()
+        assert not workspace.sync()["compared_in_full"]
+        assert differences(workspace) == []
+    assert cypher("MATCH (n) RETURN labels(n)") == [[["KgWorkspace"]]]
+
+
+def test_data_that_we_did_not_write_is_never_touched(cypher, workspace):
+    cypher("CREATE (:Entity:Position {id: 'mine', name: '道岔'})-[:AT {id: 'x'}]->(:Record {text: 'mine'})")
+    workspace.build(write_log("a.csv"), "railway")
+    cypher("MATCH (c:Cause {name: '表示缺口偏移'}) CREATE (:Note {text: 'mine'})-[:ABOUT]->(c)")
+    cypher("MATCH (c:Cause {name: '轨端绝缘破损'}), (n:Note) SET c.cost = 5")
+    theirs = "MATCH (n) WHERE n.text = 'mine' OR n.id = 'mine' OR n.cost = 5"
+    theirs += " RETURN elementId(n), COUNT { (n)-->() } ORDER BY elementId(n)"
+    before = cypher(theirs)
+
+    assert changes(workspace.sync(full=True)) == {}
+    workspace.remove("a.csv")
+    assert workspace.sync()["nodes_retired"] == 2
+    assert (cypher(theirs), cypher("MATCH (n:Entity) RETURN n.id")) == (before, [["mine"]])
+    workspace.build("a.csv", "railway")
+    assert cypher(theirs) == before
+    assert cypher("MATCH (:Note)-[:ABOUT]->(c:Entity:Cause)<-[:CAUSED_BY]-() RETURN c.name") == [["表示缺口偏移"]]
+
+
+def test_another_workspace_is_refused_until_it_takes_over(cypher, workspace):
+    workspace.build(write_log("a.csv"), "railway")
+    other = Workspace("other")
+    assert "another workspace" in other.build(write_log("b.csv", OTHER_ROWS), "railway")["sync_error"]
+    assert differences(workspace) == []
+    other.sync(take_over=True)
+    assert differences(other) == []
+
+
+def test_a_copy_that_went_its_own_way_is_compared_in_full(cypher, workspace):
+    workspace.build(write_log("a.csv"), "railway")
+    copy = Workspace(shutil.copytree(workspace.folder, "copy"))
+    workspace.build(write_log("b.csv", OTHER_ROWS[:1]), "railway")
+    assert copy.build(write_log("c.csv", OTHER_ROWS[1:]), "railway")["sync"]["compared_in_full"]
+    assert differences(copy) == []
+
+
+def test_damage_by_hand_is_repaired(cypher, workspace):
+    workspace.build(write_log("a.csv"), "railway")
+    cypher("MATCH (n:Cause) DETACH DELETE n")
+    workspace.sync()
+    assert differences(workspace) == []
+    cypher("MATCH (n:Measure)<-[e]-() SET n.name = '?', e.score = 7 REMOVE n:Measure")
+    assert differences(workspace) != []
+    workspace.sync(full=True)
+    assert differences(workspace) == []
+
+
+@pytest.mark.parametrize("stop_at", [0.1, 0.5, 0.9])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_an_interrupted_sync_is_finished_by_the_next(cypher, workspace, monkeypatch, stop_at, is_first):
+    def interrupt(_, fraction):
+        if fraction > stop_at:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(projection, "PAGE", 7)
+    workspace.build(write_log("a.csv"), "railway", sync=not is_first)
+    workspace.build(write_log("a.csv", many_rows(60)), "railway", sync=False)
+    with pytest.raises(KeyboardInterrupt):
+        Workspace(progress=interrupt).sync()
+    workspace.build(write_log("a.csv", many_rows(40)), "railway")
+    assert differences(workspace) == []
+
+
+def test_a_hub_of_50000_faults_synced_twice(cypher, workspace):
+    rows = [[n, "3DG红光带"] for n in range(50_000)]
+    workspace.build(write_log("a.csv", rows, ["序号", "故障现象"]), "railway")
+    assert changes(workspace.sync()) == {}
+    assert cypher("MATCH (p:Phenomenon) RETURN COUNT { (p)<-[:SHOWS]-() }") == [[50_000]]
+    assert workspace.diagnose("红光带")["cases"] == 50_000
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("NEO4J_PASSWORD", "wrong-password", "NEO4J_PASSWORD"),
+        ("NEO4J_URI", "127.0.0.1", "should look like"),
+        ("NEO4J_DATABASE", "missing", "missing"),
+    ],
+)
+def test_a_bad_setting_is_explained(cypher, workspace, monkeypatch, name, value, message):
+    workspace.build(write_log("a.csv"), "railway", sync=False)
+    monkeypatch.setenv(name, value)
+    with pytest.raises(KgError, match=message):
+        workspace.sync()
+
+
+def test_a_build_is_kept_when_the_server_is_down(kg, monkeypatch, workspace):
+    monkeypatch.setenv("NEO4J_URI", f"bolt://127.0.0.1:{neo4j_server.free_port()}")
+    assert "Built, but not synced" in kg("build", write_log("a.csv"), "--pack", "railway", code=1).stdout
+    assert workspace.status()["counts"]["Record"] == 3
+
+
+def test_the_import_files_load_with_neo4js_own_importer(neo4j_jars, workspace, tmp_path, monkeypatch):
+    workspace.build(write_log("a.csv", ODD_ROWS, ODD_HEADER), "railway")
+    workspace.export("import", "neo4j-import")
+    neo4j_server.configure(home := tmp_path / "neo4j", neo4j_server.free_port())
+    neo4j_server.admin(home, "database", "import", "full", "@import.args", folder=Path("import"))
+    with neo4j_server.running(home, "test-password") as environment:
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        assert (
+            not {"nodes_created", "edges_created", "nodes_deleted", "edges_updated"} & changes(workspace.sync()).keys()
+        )
+        assert differences(workspace) == []
