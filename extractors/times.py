@@ -11,7 +11,7 @@ EXCEL_SERIAL = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
 MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()  # noqa: SIM905
 MONTH_NAME = re.compile(rf"(?:(\d\d?)[ -])?({'|'.join(MONTHS)})[A-Z]*\.?[ -](?(1)|(\d\d?),? )(\d{{4}}|\d\d)(?!\d)")
 CLOCK = re.compile(
-    r"(下午|晚上|PM)?\s*(?<!\d)([01]?\d|2[0-3])\s*(?::([0-5]\d)|[时点](?:([0-5]?\d))?)(?::\d\d)?\s*(PM|AM)?"
+    r"(?:(下午|晚上?|PM)|上午|凌晨|早上?|中午)?\s*(?<!\d)([01]?\d|2[0-3])\s*(?::([0-5]\d)|[时点](?:([0-5]?\d))?)(?::\d\d)?\s*(PM|AM)?"
 )
 CHINESE_NUMERALS = re.compile("[〇○零一二三四五六七八九十]+(?=[年月日号时点分秒小])")
 DURATION_PART = re.compile(
@@ -44,8 +44,8 @@ def read_date(text: str, year: int | None = None, day_first: bool | None = None)
         if year is None:
             raise ValueError("has no year; add it, or put the year in the title or sheet name")
         parts = year, int(match[1]), int(match[2])
-    elif clock := _clock(text):
-        return clock
+    elif CLOCK.match(text):
+        return _clock(text)
     else:
         raise ValueError("is not a date")
     return _day(*parts) | _clock(text[match.end() :])

@@ -6,7 +6,7 @@ from functools import cache
 
 from opencc import OpenCC
 
-INVISIBLE = re.compile(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]+")
+INVISIBLE = re.compile(r"[\s\x00-\x1f\u00ad\u200b-\u200f\u2060\ufeff]+")
 
 
 @cache
@@ -30,7 +30,7 @@ _FOLDING = _Folding()
 
 def fold(text: str) -> str:
     """Half-width, upper-case and simplified, character for character, so that offsets carry over."""
-    return text.translate(_FOLDING)
+    return text.upper() if text.isascii() else text.translate(_FOLDING)
 
 
 def normalise(text: str) -> str:

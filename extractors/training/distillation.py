@@ -50,7 +50,7 @@ def teacher_lessons(
 
 def as_examples(lessons: Sequence[Lesson], scheme: TagScheme) -> list[Example]:
     """The teacher's best reading of each passage, so that its names and contexts can be rewritten too."""
-    examples = []
+    examples: list[Example] = []
     for indices in by_length([len(labels) for _, labels in lessons], DECODE_CHARACTERS):
         passages, labels = zip(*(lessons[index] for index in indices), strict=True)
         emissions = np.log(np.concatenate(labels, dtype=np.float32) + 1e-6)

@@ -33,7 +33,7 @@ class Recipe(BaseModel):
 
     compact: Architecture = Architecture(dilations=(1, 2, 1), crf=False, dropout=0.15)
     augment: int = Field(3, ge=0, description="Rewritten copies of all the text that the teacher labels")
-    rounds: int = Field(8, ge=1, description="Passes of the compact model over the teacher's labels")
+    rounds: int = Field(12, ge=1, description="Passes of the compact model over the teacher's labels")
     compact_rate: float = Field(3e-3, gt=0)
     compact_batch_characters: int = 3072
 

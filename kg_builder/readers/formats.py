@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import orjson
+from pydantic_core import from_json, to_json
 
 from graph.errors import InputError
 from graph.files import numbered_lines, read_text
+from graph.folding import normalise
 from graph.records import Problem, Record
 from kg_builder.readers.delimited import delimited_grid
 from kg_builder.readers.headers import SURE, HeaderMatcher
@@ -57,11 +58,15 @@ def _workbook(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[
         if header := grid.find_header(matcher):
             has_table = True
             yield from table_records(grid, header, matcher, reading)
-        elif any(any(row) for row in grid.rows):
-            unread.append((grid.sheet, grid.likely_headers()))
+        elif size := sum(map(any, grid.rows)):
+            unread.append((grid.sheet, grid.likely_headers(), size))
     if not has_table:
-        raise no_text_column([header for _, headers in unread for header in headers], matcher)
-    reading.problems += [Problem(sheet, f"not loaded: {no_text_column(headers, matcher)}") for sheet, headers in unread]
+        raise no_text_column([header for _, headers, _ in unread for header in headers], matcher)
+    for sheet, headers, size in unread:
+        if size == 1 or any(normalise(header) in matcher.choices for header in headers):
+            reading.notes.append(f"{sheet}: skipped, as it holds no table of text")
+        else:
+            reading.problems.append(Problem(sheet, f"not loaded: {no_text_column(headers, matcher)}"))
 
 
 def _lines(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[Record]:
@@ -92,23 +97,29 @@ def _json_lines(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterato
     makers: dict[tuple[str, ...], RecordMaker] = {}
     for where, line in _filled_lines(read_text(path), reading):
         try:
-            item = orjson.loads(line)
-            row = [v if isinstance(v, str) else "" if v is None else orjson.dumps(v).decode() for v in item.values()]
-        except (ValueError, TypeError, AttributeError) as error:
-            reason = f"not loaded: {error}" if not isinstance(error, AttributeError) else "not loaded"
-            reading.problems.append(Problem(where, f'{reason}; expected an object such as {{"text": "…"}}'))
+            item = from_json(line)
+        except ValueError as error:
+            item = str(error).replace("line 1 ", "")
+        if not isinstance(item, dict):
+            reason = f" ({item})" if line.lstrip().startswith("{") else ""
+            reading.problems.append(Problem(where, f'not loaded: not one JSON object such as {{"text": "…"}}{reason}'))
             continue
         keys = tuple(item)
         maker = makers.get(keys) or makers.setdefault(keys, RecordMaker(keys, matcher, reading, bare="text"))
         if not maker.text_columns:
             reading.problems.append(Problem(where, f"not loaded: {no_text_column(keys, matcher)}"))
-        elif record := maker.make(where, row):
+        elif record := maker.make(where, [_as_cell(value) for value in item.values()]):
             yield record
     if not any(maker.text_columns for maker in makers.values()):
         if makers:
             raise no_text_column(list(dict.fromkeys(key for keys in makers for key in keys)), matcher)
         if reading.problems:
             raise InputError(", ".join(reading.problems[0]))
+
+
+def _as_cell(value: object) -> str:
+    """pandas writes an empty cell as NaN, which equals nothing."""
+    return value if isinstance(value, str) else "" if value is None or value != value else to_json(value).decode()
 
 
 READERS: dict[str, Callable[[Path, HeaderMatcher, Reading], Iterator[Record]]] = {

@@ -108,7 +108,7 @@ class RecordMaker:
                 dates.insert(0, ("年月日", "".join(number + unit for unit, number in parts.items())))
         failure = None
         for header, cell in dates:
-            text = cell.strip() if cell.isascii() and not cell.islower() else fold(cell.strip())
+            text = fold(cell.strip())
             if text and text not in self._matcher.blanks:
                 try:
                     found = read_date(text, year, self._day_first)

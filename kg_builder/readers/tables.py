@@ -45,9 +45,11 @@ class Grid:
 
 
 def no_text_column(headers: Sequence[str], matcher: HeaderMatcher) -> InputError:
+    if not headers:
+        return InputError("empty")
     roles = ", ".join(role for role in matcher.columns if matcher.is_text(role))
     return InputError(
-        f"no text column among the headers seen: {', '.join(headers) or '(none)'}. "
+        f"no text column among the headers seen: {', '.join(headers)}. "
         f"Name one with --column HEADER=ROLE, where ROLE is one of: {roles}"
     )
 

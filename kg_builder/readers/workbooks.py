@@ -24,7 +24,7 @@ def sheet_grids(path: Path) -> Iterator[Grid]:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             for sheet in book.sheets_metadata:
                 if sheet.typ == SheetTypeEnum.WorkSheet:
-                    yield _grid(book.get_sheet_by_name(sheet.name))
+                    yield _grid(book.get_sheet_by_name(sheet.name, load_merged_cells=True))
     except PasswordError as error:
         raise InputError("protected by a password; save a copy without one") from error
     except (CalamineError, zipfile.BadZipFile) as error:

@@ -19,6 +19,7 @@ from graph.folding import fold
         "24年5月3日",
         "45415",
         "3-May-2024",
+        "3 May 2024",
         "May 3, 2024",
         "2024年5月3日（周五）",
     ],
@@ -49,7 +50,7 @@ def test_the_time_of_day_is_kept(text):
         ("5月3日", "no year"),
         ("24-05-03", "two-digit year"),
         ("2024-02-30", "calendar"),
-        ("昨天", "not a date"),
+        ("昨天 8:30", "not a date"),
     ],
 )
 def test_an_unclear_date_is_not_guessed(text, reason):

@@ -156,7 +156,7 @@ def test_repeated_and_empty_headers_lose_no_cell(read):
 
 
 def test_json_lines_and_text_lines(read):
-    lines = [json.dumps({"text": "黑屏", "date": "2024/5/1", "n": [1]}), "", "[1]", "{", '{"id": 1}']
+    lines = [json.dumps({"text": "黑屏", "date": "2024/5/1", "n": [1], "x": float("nan")}), "", "[1]", "{", '{"id": 1}']
     (record,), reading = read(write("a.jsonl", "\n".join(lines)))
     assert (record.cells, record.values) == (
         {"text": "黑屏", "col_date": "2024/5/1", "col_n": "[1]"},

@@ -1,0 +1,45 @@
+"""`kg extract` beside spaCy and the teacher."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import spacy_peer
+from benchmarks.measure import kg, row, run, table
+from benchmarks.records import corpus, texts
+
+CHARACTERS = 1_000_000
+TEACHER_CHARACTERS = 15_000
+REPEATS = 3
+
+
+def measure(scratch: Path, teacher: Path | None) -> None:
+    lines = texts()
+    whole, sample, tiny = (_write(scratch / f"{size}.txt", lines, size) for size in (CHARACTERS, TEACHER_CHARACTERS, 1))
+    spacy_peer.train(corpus()[::4], scratch / "spacy")
+    one, two = (
+        min(kg("extract", whole[0], "--pack", "railway", cores=n).seconds for _ in range(REPEATS)) for n in (1, 2)
+    )
+    peer = run("-m", "benchmarks.spacy_peer", scratch / "spacy", whole[0], cores=1).seconds
+
+    table(f"Extraction of {whole[1]:,} characters", "", "Seconds", "Characters a second", "`kg extract` on one core is")
+    row("`kg extract`, one core", f"{one:.1f}", f"{whole[1] / one:,.0f}", "")
+    row("`kg extract`, two cores", f"{two:.1f}", f"{whole[1] / two:,.0f}", f"{one / two:.2f}x slower")
+    row("spaCy, one core", f"{peer:.1f}", f"{whole[1] / peer:,.0f}", f"{peer / one:.1f}x faster")
+    if teacher:
+        # Loading torch and the weights would swamp a sample, so it is timed apart and left out.
+        loaded, done = (kg("extract", path, "--model", teacher, cores=1).seconds for path, _ in (tiny, sample))
+        rate = (sample[1] - tiny[1]) / (done - loaded)
+        row(
+            f"Teacher, one core, {sample[1]:,} characters",
+            f"{done - loaded:.1f}",
+            f"{rate:,.0f}",
+            f"{whole[1] / one / rate:.0f}x faster",
+        )
+
+
+def _write(path: Path, lines: Iterator[str], characters: int) -> tuple[Path, int]:
+    written = 0
+    with path.open("w", encoding="utf-8") as file:
+        while written < characters:
+            written += file.write(next(lines) + "\n") - 1
+    return path, written
