@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,12 @@ import orjson
 
 from graph.exports.sorted_graph import SortedGraph, Table
 from graph.exports.spreadsheets import add_table, workbook, write_csv
+from graph.hashing import digest
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 IMPORT_TYPES = {str: "string", int: "long", float: "double", bool: "boolean", list: "string[]"}
 IMPORT_LIST_SEPARATOR = "\x1f"
+IMPORT_BRACKETS = str.maketrans("(){}", "（）｛｝")
 TABLE_FILE = re.compile(r"(nodes|edges)-\w+\.csv")
 
 
@@ -57,9 +59,9 @@ def write_neo4j_import(graph: SortedGraph, folder: Path) -> None:
     _clear(folder)
     arguments = ["--multiline-fields=true", f"--array-delimiter=U+{ord(IMPORT_LIST_SEPARATOR):04X}"]
     for table, types, items in graph.tables():
-        columns = [f"{key}:{IMPORT_TYPES[kind]}" for key, kind in types.items()]
+        columns = [f"{_import_name(key, types)}:{IMPORT_TYPES[kind]}" for key, kind in types.items()]
         with (folder / _file_name(table)).open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_MINIMAL)
+            writer = csv.writer(file, lineterminator="\n")
             writer.writerow(([":START_ID", ":END_ID", ":TYPE"] if table.is_edges else [":ID", ":LABEL"]) + columns)
             for item in items:
                 head = [item["from"], item["to"], item["type"]] if table.is_edges else [item["id"], item["labels"]]
@@ -88,6 +90,12 @@ def _flat_tables(graph: SortedGraph) -> Iterator[tuple[Table, list[str], Iterato
 
 def _flat(value: Any) -> Any:
     return orjson.dumps(value).decode() if isinstance(value, list) else value
+
+
+def _import_name(key: str, taken: Container[str]) -> str:
+    """The importer reads brackets in a header as its own syntax. `kg sync` restores the exact name."""
+    name = key.translate(IMPORT_BRACKETS)
+    return name if name == key or name not in taken else f"{name}_{digest(key)[:4]}"
 
 
 def _lower(value: Any) -> Any:

@@ -57,14 +57,14 @@ class Writer:
             if there is None:
                 new_edges += node.edges
                 continue
-            if change := _difference(there.properties, node.properties, self._own):
+            if change := self._difference(there.properties, node.properties):
                 updates.append([there.handle, change])
             if lacking := set(node.labels) - set(there.labels):
                 tx.run(f"MATCH (n) WHERE id(n) = $n SET n:{':'.join(map(quoted, lacking))}", n=there.handle)
             for edge in node.edges:
                 if (old := there.edges.pop(edge.properties["id"], None)) is None:
                     new_edges.append(edge)
-                elif change := _difference(old[1], edge.properties, ()):
+                elif change := _changed(old[1], edge.properties):
                     edge_updates.append([old[0], change])
             gone += [handle for handle, _ in there.edges.values()]
         counts["nodes_updated"] = _each(tx, "MATCH (n) WHERE id(n) = r[0] SET n += r[1]", updates)
@@ -88,7 +88,7 @@ class Writer:
         )
         plain = []
         for id_, node in remote.items():
-            own = {key for key in node.properties if key in self._own or key.startswith("col_")}
+            own = {key for key in node.properties if self._is_own(key)}
             label = ids.label_of(id_)
             if (
                 node.handle in attached
@@ -108,6 +108,13 @@ class Writer:
         return Written(
             {}, Counter(nodes_deleted=len(plain), nodes_retired=len(remote) - len(plain), edges_deleted=deleted)
         )
+
+    def _is_own(self, key: str) -> bool:
+        return key in self._own or key.startswith("col_")
+
+    def _difference(self, there: Properties, wanted: Properties) -> Properties:
+        """What `+=` needs. Properties that someone else added stay."""
+        return dict.fromkeys(filter(self._is_own, there.keys() - wanted.keys())) | _changed(there, wanted)
 
     def _revive(self, tx: ManagedTransaction, nodes: Sequence[Node]) -> None:
         for label, group in _by_label(node.id for node in nodes).items():
@@ -168,7 +175,5 @@ def _by_label(wanted: Iterable[str]) -> Mapping[str, list[str]]:
     return groups
 
 
-def _difference(there: Properties, wanted: Properties, own: Collection[str]) -> Properties:
-    """What `+=` needs. Properties that someone else added stay."""
-    stale = dict.fromkeys(key for key in there if key in own and key not in wanted)
-    return stale | {key: value for key, value in wanted.items() if there.get(key) != value}
+def _changed(there: Properties, wanted: Properties) -> Properties:
+    return {key: value for key, value in wanted.items() if there.get(key) != value}
