@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from extractors.times import MOMENT
 from graph.folding import fold, normalise
 from graph.records import Record
 from graph.settings import Settings
 
 VALUE_END = re.compile(r"[。;,\n]|\s{2}|\s(?!\d)|$")
+RUN_ON = 5
 BLANK = " \t\r\n\u3000"
 
 
@@ -19,6 +21,8 @@ class Column(Settings):
     headers: list[str]
     type: str = ""
     """The entity type of an `entity` column."""
+    separator: re.Pattern[str] | None = None
+    """Between several entities in one cell."""
     pattern: re.Pattern[str] | None = None
     """Where an entity or duration is also found in running text: the last group that matches."""
 
@@ -35,6 +39,8 @@ class Segment(NamedTuple):
 class Splitter:
     def __init__(self, columns: Mapping[str, Column]) -> None:
         self._is_text = {role: column.kind == "text" for role, column in columns.items()}
+        forms = {role: MOMENT if column.kind == "date" else column.pattern for role, column in columns.items()}
+        self._forms = {role: form for role, form in forms.items() if form}
         self._roles = {normalise(header): role for role, column in columns.items() for header in column.headers}
         names = [re.escape(name) for name in sorted(self._roles, key=len, reverse=True) if not name.isascii()]
         long, every = ("|".join(group) or "(?!)" for group in ([name for name in names if len(name) > 3], names))
@@ -82,12 +88,20 @@ class Splitter:
             else:
                 # A value ends with its phrase, and what follows is running text again.
                 start = _trimmed(field, named, text, start, end).offset
-                stop = VALUE_END.search(folded, start, end)
-                assert stop is not None
-                segments.append(_trimmed(field, named, text, start, stop.start()))
-                start = stop.end()
+                stop, after = self._value_end(named, folded, start, end)
+                segments.append(_trimmed(field, named, text, start, stop))
+                start = after
             segments.append(_trimmed(field, role, text, start, end))
         return [segment for segment in segments if segment.text]
+
+    def _value_end(self, role: str, folded: str, start: int, end: int) -> tuple[int, int]:
+        """Where a value stops and where text resumes. A date or station may run straight into the account."""
+        phrase = VALUE_END.search(folded, start, end)
+        assert phrase is not None
+        form = self._forms.get(role)
+        if form and (value := form.match(folded, start, end)) and value.end() + RUN_ON <= phrase.start():
+            return value.end(), value.end()
+        return phrase.span()
 
 
 def _trimmed(field: str, role: str, text: str, start: int, end: int) -> Segment:

@@ -1,7 +1,11 @@
 """Dates, times of day and durations, as Chinese logs write them. Every function takes folded text."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, timedelta
+from typing import NamedTuple, Self
+
+from graph.folding import in_digits
 
 YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d|\d\d(?=年))\s*[年./\-_]\s*(\d\d?)\s*[月./\-_]\s*(\d\d?)(?!\d)")
 RUN_TOGETHER = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[ T]?(\d\d)(\d\d)(?:\d\d)?)?(?![\d.])")
@@ -11,21 +15,44 @@ EXCEL_SERIAL = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
 MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()  # noqa: SIM905
 MONTH_NAME = re.compile(rf"(?:(\d\d?)[ -])?({'|'.join(MONTHS)})[A-Z]*\.?[ -](?(1)|(\d\d?),? )(\d{{4}}|\d\d)(?!\d)")
 CLOCK = re.compile(
-    r"(?:(下午|晚上?|PM)|上午|凌晨|早上?|中午)?\s*(?<!\d)([01]?\d|2[0-3])\s*(?::([0-5]\d)|[时点](?:([0-5]?\d))?)(?::\d\d)?\s*(PM|AM)?"
+    r"(?:(下午|晚上?|PM|中午(?=\s*0?[12]\D))|上午|凌晨|早上?|中午)?\s*(?<!\d)([01]?\d|2[0-3])\s*(?::([0-5]\d)|[时点](?:([0-5]?\d))?)(?::\d\d)?\s*(PM|AM)?"
 )
-CHINESE_NUMERALS = re.compile("[〇○零一二三四五六七八九十]+(?=[年月日号时点分秒小])")
+CHINESE_NUMERALS = re.compile("[〇○零一二两三四五六七八九十百]+(?=[年月日号天个时点分秒小]|$)")
+MOMENT = re.compile(r"\d{4}[年./-]\d\d?[月./-]\d\d?[日号]?(?:[ T]*\d\d?(?::\d\d(?::\d\d)?|[时点](?:\d\d?分)?))?")
 DURATION_PART = re.compile(
-    r"(\d+(?:\.\d+)?)\s*(?:个?(小时|时|HOURS?|H|分钟|分|MINUTES?|MINS?|M|秒钟?|SECONDS?|SECS?|S)|(['′])|([\"″]))"
+    r"(\d+(?:\.\d+)?)\s*(个半|个)?(天|小时|时|H(?:OURS?)?|分钟?|M(?:INUTES?|INS?)?|秒钟?|S(?:ECONDS?|ECS?)?|['′\"″])\s*"
 )
+DURATION = re.compile(rf"[^\d半]*((?:{DURATION_PART.pattern})+)(?P<rest>半|\d\d?)?[^\d半]*")
 DURATION_CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
 NUMBER = re.compile(r"\d+(?:\.\d+)?|\d{1,3}(?:,\d{3})+(?:\.\d+)?")
-SECONDS = {"小": 3600, "时": 3600, "H": 3600, "分": 60, "M": 60, "秒": 1, "S": 1}
+SECONDS = {"天": 86400} | dict.fromkeys("小时H", 3600) | dict.fromkeys("分M'′", 60) | dict.fromkeys('秒S"″', 1)
+LONGEST_DURATION = 366 * 86400
+LOST_ZERO = re.compile(r"\d\d?\.[123]")
+KEPT_ZERO = re.compile(r"\d\d?\.[123]0")
 
 
-def read_date(text: str, year: int | None = None, day_first: bool | None = None) -> dict[str, str]:
+class DateHints(NamedTuple):
+    """What the rest of a table shows about its dates."""
+
+    year: int | None = None
+    day_first: bool | None = None
+    keeps_zeros: bool = False
+    """Excel stores 5.10 as the number 5.1, unless the column is text."""
+
+    @classmethod
+    def of(cls, cells: Iterable[str]) -> Self:
+        unclear = [cell for cell in cells if not cell[:3].isdigit()]
+        orders = {_shows_day_first(cell) for cell in unclear} - {None}
+        return cls(None, orders.pop() if len(orders) == 1 else None, any(map(KEPT_ZERO.fullmatch, unclear)))
+
+
+NO_HINTS = DateHints()
+
+
+def read_date(text: str, hints: DateHints = NO_HINTS) -> dict[str, str]:
     """`date` and `time`, either of which may be absent. Raises ValueError, with the reason, rather than guess."""
     if not text.isascii():
-        text = CHINESE_NUMERALS.sub(_in_digits, text)
+        text = CHINESE_NUMERALS.sub(in_digits, text)
     if match := YEAR_FIRST.search(text):
         parts = int(match[1]), int(match[2]), int(match[3])
     elif match := RUN_TOGETHER.match(text):
@@ -33,7 +60,7 @@ def read_date(text: str, year: int | None = None, day_first: bool | None = None)
         if match[4]:
             return _day(*parts) | _clock(f"{match[4]}:{match[5]}")
     elif match := YEAR_LAST.match(text):
-        parts = _year_last(match, year, day_first)
+        parts = _year_last(match, hints.year, hints.day_first)
     elif match := MONTH_NAME.search(text):
         parts = int(match[4]), MONTHS.index(match[2]) + 1, int(match[1] or match[3])
     elif EXCEL_SERIAL.fullmatch(text):
@@ -41,9 +68,11 @@ def read_date(text: str, year: int | None = None, day_first: bool | None = None)
         clock = _clock(f"{minutes // 60}:{minutes % 60:02}") if minutes else {}
         return {"date": (date(1899, 12, 30) + timedelta(days)).isoformat()} | clock
     elif match := NO_YEAR.match(text):
-        if year is None:
+        if hints.year is None:
             raise ValueError("has no year; add it, or put the year in the title or sheet name")
-        parts = year, int(match[1]), int(match[2])
+        if LOST_ZERO.fullmatch(text) and not hints.keeps_zeros:
+            raise ValueError(f"could also be {text}0, whose zero Excel drops; write it as {match[1]}月{match[2]}日")
+        parts = hints.year, int(match[1]), int(match[2])
     elif CLOCK.match(text):
         return _clock(text)
     else:
@@ -51,7 +80,7 @@ def read_date(text: str, year: int | None = None, day_first: bool | None = None)
     return _day(*parts) | _clock(text[match.end() :])
 
 
-def shows_day_first(text: str) -> bool | None:
+def _shows_day_first(text: str) -> bool | None:
     """What a date such as 25/01/2024 proves about its column's order."""
     match = YEAR_LAST.match(text)
     if match is None or len(match[3]) < 4 or (int(match[1]) > 12) == (int(match[2]) > 12):
@@ -61,19 +90,27 @@ def shows_day_first(text: str) -> bool | None:
 
 def read_duration(text: str, unit: int | None = None) -> int:
     """Seconds. `unit` is the seconds that a bare number stands for."""
-    text = CHINESE_NUMERALS.sub(_in_digits, text)
+    text = CHINESE_NUMERALS.sub(in_digits, text)
+    text = re.sub("(?<!个)半个?小时", "30分", text)
     if NUMBER.fullmatch(text):
-        number = float(text.replace(",", ""))
-        if unit is None and number:
+        seconds = float(text.replace(",", ""))
+        if unit is None and seconds:
             raise ValueError("has no unit; add (分) or (秒) to the header, or to the role given with --column")
-        return round(number * (unit or 0))
-    if match := DURATION_CLOCK.fullmatch(text):
-        return int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3])
-    parts = [(float(n), SECONDS[word[0]] if word else 60 if m else 1) for n, word, m, _ in DURATION_PART.findall(text)]
-    units = [seconds for _, seconds in parts]
-    if not parts or units != sorted(set(units), reverse=True):
-        raise ValueError("is not one duration, such as 12分 or 1时05分")
-    return round(sum(number * seconds for number, seconds in parts))
+        seconds *= unit or 0
+    elif match := DURATION_CLOCK.fullmatch(text):
+        seconds = int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3])
+    else:
+        match = DURATION.fullmatch(text)
+        parts = DURATION_PART.findall(match[1]) if match else []
+        units = [SECONDS[word[0]] for _, _, word in parts]
+        if not match or units != sorted(set(units), reverse=True) or (match["rest"] and units[-1] not in (60, 3600)):
+            raise ValueError("is not one duration, such as 12分 or 1时05分")
+        seconds = sum((float(number) + 0.5 * (half == "个半")) * SECONDS[word[0]] for number, half, word in parts)
+        # 1分30 and 1小时半 leave out the next smaller unit.
+        seconds += units[-1] / 60 * (30 if match["rest"] == "半" else int(match["rest"] or 0))
+    if seconds > LONGEST_DURATION:
+        raise ValueError("is longer than a year")
+    return round(seconds)
 
 
 def unit_in(header: str) -> int | None:
@@ -108,9 +145,3 @@ def _clock(text: str) -> dict[str, str]:
     if match[1] or match[5]:
         hour = hour % 12 + (0 if match[5] == "AM" else 12)
     return {"time": f"{hour:02}:{int(match[3] or match[4] or 0):02}"}
-
-
-def _in_digits(match: re.Match[str]) -> str:
-    import cn2an
-
-    return str(cn2an.cn2an(match[0].replace("〇", "零").replace("○", "零"), "normal"))

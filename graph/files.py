@@ -1,9 +1,10 @@
 """Finding input files and reading them as text."""
 
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import charset_normalizer
+from charset_normalizer import from_bytes
 
 from graph.errors import InputError, KgError
 
@@ -22,7 +23,9 @@ def find_files(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def read_text(path: Path) -> str:
-    match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=["utf_8", "gb18030", "utf_16"]).best()
+    # The smallest sample and no threshold: the library would otherwise reject a log for its ⅠG, ① or √ as garbled.
+    encodings = ["utf_8", "gb18030", "utf_16"]
+    match = from_bytes(path.read_bytes(), cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf).best()
     if match is None:
         raise InputError("not UTF-8, GB18030 or UTF-16 text, or cut short; save it again as UTF-8")
     return str(match).removeprefix("\ufeff")

@@ -36,3 +36,13 @@ def fold(text: str) -> str:
 def normalise(text: str) -> str:
     """Folded and without spaces, for comparing whole names. Lengths change: `℃` becomes `°C`."""
     return INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).translate(_FOLDING)
+
+
+def in_digits(numerals: re.Match[str]) -> str:
+    """Matched Chinese numerals as digits, or as they are if they make no number."""
+    import cn2an
+
+    try:
+        return str(cn2an.cn2an(numerals[0].replace("〇", "零").replace("○", "零"), "normal"))
+    except ValueError:
+        return numerals[0]

@@ -1,7 +1,7 @@
 """Bringing a workspace up to date with files: one transaction for each, and no work that a fingerprint can spare."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,6 @@ class Builder:
         self._db, self._pack, self._tools, self._workers, self._progress = db, pack, tools, workers, progress
         self._sources = Sources(db)
         self._tag_fingerprint = digest(tools.model_fingerprint, pack.column_fingerprint)
-        self.headers_seen: set[str] = set()
 
     def add(self, file: Path, path: str, choices: Mapping[str, str]) -> dict[str, Any]:
         """What became of the file. If it cannot be read, the facts from its last good version stay."""
@@ -57,6 +56,19 @@ class Builder:
             with transaction(self._db):
                 self._sources.note_failure(path, reason)
             return {"status": "failed", "reason": reason}
+
+    def follow_moves(self, vanished: Iterable[str], present: Container[str]) -> list[str]:
+        """A file that has vanished while its identical copy is here was renamed. Gives those that were not."""
+        missing = []
+        for path in vanished:
+            source = self._sources.at(path)
+            with transaction(self._db) as changed:
+                self._sources.forget_failures([path])
+                if source and any(other in present for other in self._sources.paths(source)):
+                    detach(self._db, changed, source, path)
+                elif source:
+                    missing.append(path)
+        return missing
 
     def refresh_others(self) -> list[str]:
         """Remake, from the stored records, whatever an older model or older rules made."""
@@ -91,7 +103,6 @@ class Builder:
         if needs_reading or self._is_stale(source):
             self._update(changed, source, file if needs_reading else None)
             status = "updated" if status == "unchanged" else status
-        self.headers_seen.update(source.report["headers"])
         copies = [other for other in sources.paths(source) if other != path]
         return {"status": status, "copies": copies} | source.report
 

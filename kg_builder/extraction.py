@@ -12,7 +12,7 @@ from graph.files import find_files
 from graph.records import Record
 from kg_builder.pack import PLAIN_COLUMNS, Pack
 from kg_builder.paths import printable
-from kg_builder.readers.formats import read_file, reason_to_skip
+from kg_builder.readers.formats import read_file, reason_to_skip, unmatched_columns
 from kg_builder.readers.headers import HeaderMatcher
 from kg_builder.stages import choose_tools, extraction_lines
 from kg_builder.workers import Workers
@@ -32,9 +32,14 @@ class Extraction:
         workers: int | None,
     ) -> None:
         self._tools = choose_tools(pack, model)
-        self._matcher = (pack.headers if pack else HeaderMatcher(PLAIN_COLUMNS, set())).with_choices(columns)
+        self._matcher = (pack.headers if pack else HeaderMatcher(PLAIN_COLUMNS)).with_choices(columns)
         self._paths, self._workers = list(find_files(paths)), workers
+        self._columns = columns
         self.files: list[dict[str, Any]] = []
+
+    @property
+    def unmatched_columns(self) -> list[str]:
+        return unmatched_columns(self._columns, self.files)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return (orjson.loads(line) for block in self.json_lines() for line in block.splitlines())

@@ -75,7 +75,7 @@ class Pack:
 
     @cached_property
     def headers(self) -> HeaderMatcher:
-        return HeaderMatcher(self.file.columns, set(self.file.blanks))
+        return HeaderMatcher(self.file.columns, self.file.blanks, self.file.cases.lead_roles)
 
     @cached_property
     def splitter(self) -> Splitter:
@@ -95,7 +95,7 @@ class Pack:
     def column_fingerprint(self) -> str:
         """Of all that decides how a file becomes records, and a record passages."""
         columns = {role: [column.kind, column.headers] for role, column in self.file.columns.items()}
-        return digest(READER_VERSION, columns, self.file.blanks)
+        return digest(READER_VERSION, columns, self.file.blanks, self.file.cases.lead_roles)
 
     @cached_property
     def case_fingerprint(self) -> str:

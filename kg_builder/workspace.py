@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,7 +12,6 @@ import orjson
 
 from graph.errors import KgError
 from graph.files import find_files
-from graph.folding import normalise
 from graph.progress import Progress, silent
 from graph.store import projection, queries
 from graph.store.database import FILE_NAME, Database, latest_revision, transaction
@@ -20,6 +20,7 @@ from graph.store.sources import Sources, StoredPack, save_pack, stored_packs
 from kg_builder.building import Builder, detach
 from kg_builder.pack import Pack
 from kg_builder.paths import PathLike, Paths, as_paths, locate, printable, stored_path
+from kg_builder.readers.formats import unmatched_columns
 from kg_builder.stages import Tools, choose_tools
 from kg_builder.workers import Workers
 
@@ -51,19 +52,25 @@ class Workspace:
 
         `columns` maps headers to roles. `model` is a model folder, or "pack" for the pack's own. Both are remembered.
         """
-        loaded, columns = Pack(os.fspath(pack)), columns or {}
+        given, loaded, columns = as_paths(paths), Pack(os.fspath(pack)), columns or {}
         loaded.headers.with_choices(columns)
-        files = {stored_path(file, self.folder): file for file in find_files(as_paths(paths))}
+        files = {stored_path(file, self.folder): file for file in find_files(given)}
         files = {path: file for path, file in sorted(files.items()) if not _is_workspace_file(file)}
         if not files:
             raise KgError("There are no files to load in the folders given.")
         with self._database.writing() as db, Workers(workers) as pool:
             builder = Builder(db, loaded, self._register(db, loaded, model), pool, self._progress)
             results = [{"path": printable(file)} | builder.add(file, path, columns) for path, file in files.items()]
-            result: dict[str, Any] = {"files": results, "refreshed": builder.refresh_others()}
-            result["unmatched_columns"] = [
-                header for header in columns if normalise(header) not in builder.headers_seen
-            ]
+            index = self._known_below(db)
+            below = {name for path in given if path.is_dir() for name in index.get(path.resolve(), ())}
+            vanished = [name for name in sorted(below - files.keys()) if not locate(name, self.folder).exists()]
+            missing = builder.follow_moves(vanished, files)
+            result: dict[str, Any] = {
+                "files": results,
+                "missing": missing,
+                "refreshed": builder.refresh_others(),
+                "unmatched_columns": unmatched_columns(columns, results),
+            }
             result["counts"] = projection.node_counts(db)
         if sync and os.environ.get("NEO4J_URI"):
             try:
@@ -77,13 +84,14 @@ class Workspace:
         self._database.require()
         with self._database.writing() as db:
             sources = Sources(db)
-            known = {path for source in sources.all() for path in sources.paths(source)} | sources.failures().keys()
+            below = self._known_below(db)
             removed: set[str] = set()
             for path in as_paths(paths):
-                place = locate(stored_path(path, self.folder), self.folder)
-                below = {name for name in known if locate(name, self.folder).is_relative_to(place)}
                 # A path may also be given as kg status and the evidence show it.
-                if not (matched := below or known & {path.as_posix()}):
+                matched = below.get(path.resolve()) or below.get(locate(path.as_posix(), self.folder), set()) & {
+                    path.as_posix()
+                }
+                if not matched:
                     raise KgError(
                         f"{path} is not in the workspace, and nothing was removed. kg status lists the files."
                     )
@@ -180,6 +188,15 @@ class Workspace:
                 if before and before.link_fingerprint != now.link_fingerprint:
                     NameWriter(db, changed, pack.name, pack.linker.link).relink()
         return tools
+
+    def _known_below(self, db: sqlite3.Connection) -> dict[Path, set[str]]:
+        """The stored paths at or below each file and folder."""
+        below = defaultdict(set)
+        for name in Sources(db).known_paths():
+            place = locate(name, self.folder)
+            for path in (place, *place.parents):
+                below[path].add(name)
+        return below
 
     def _model_of(self, pack: StoredPack | None) -> Path | None:
         return locate(pack.model, self.folder) if pack and pack.model else None

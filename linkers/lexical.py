@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graph import ids
-from graph.folding import normalise
+from graph.folding import in_digits, normalise
 from graph.hashing import digest, digest_file
 from graph.records import Entity, Name, Origin, Properties
 from graph.settings import Settings
@@ -28,6 +28,9 @@ class Scope(Settings):
     owner: str
     owner_by_class: dict[str, str] = {}
     joint: re.Pattern[str] | None = None
+
+    def owner_of(self, classes: Iterable[str]) -> str:
+        return next((self.owner_by_class[name] for name in classes if name in self.owner_by_class), self.owner)
 
 
 class NameRules(Settings):
@@ -82,11 +85,17 @@ class LexicalLinker:
                 found.append((candidate, score))
         return sorted(found, key=lambda pair: (-pair[1], len(pair[0]), pair[0]))
 
+    def owner_type(self, type_: str, text: str) -> str:
+        """The type that such an item belongs to, numbered or not."""
+        name, classes, _ = self.read(type_, text)
+        scope = self._rules[type_].scope
+        return scope.owner_of((name, *classes)) if scope else ""
+
     def _read(self, type_: str, text: str) -> Reading:
         rules = self._rules[type_]
         normal = normalise(text).strip(EDGE_PUNCTUATION) or text
         if "号" in normal:
-            normal = CHINESE_NUMBER.sub(_in_digits, normal)
+            normal = CHINESE_NUMBER.sub(in_digits, normal)
         term = self.vocabulary.exact(type_, normal)
         if term is None:
             for pattern, replacement in rules.rewrite:
@@ -105,8 +114,7 @@ class LexicalLinker:
         classes = self._lineage(type_, head)
         if rules.scope is None or not rules.scope.numbered.search(rest):
             return Reading(normal, classes)
-        by_class = rules.scope.owner_by_class
-        return Reading(normal, classes, next((by_class[c] for c in classes if c in by_class), rules.scope.owner))
+        return Reading(normal, classes, rules.scope.owner_of(classes))
 
     def _lineage(self, type_: str, term: Term | None) -> tuple[str, ...]:
         if term is None:
@@ -134,12 +142,3 @@ class LexicalLinker:
                 break
         id_ = ids.entity_id(rules.shared_as or self._pack, type_, scope, name)
         return Entity(id_, type_, name, properties, tuple(relations))
-
-
-def _in_digits(match: re.Match[str]) -> str:
-    import cn2an
-
-    try:
-        return str(cn2an.cn2an(match[0], "normal"))
-    except ValueError:
-        return match[0]

@@ -6,11 +6,13 @@ from contextlib import suppress
 from extractors.cases.events import Event, Read, Span, Timeline
 from extractors.cases.rules import CaseRules
 from extractors.fields import Column, Segment
-from extractors.times import read_date, read_duration
+from extractors.times import MOMENT, read_date, read_duration
 from graph.folding import fold
 from graph.records import Case, Link, Mention, Name, Origin, Properties, Record
 
 VERSION = 1
+DATELINE = 40
+"""A date this near the start of an account is the date of its event."""
 
 
 def pattern_spans(columns: Mapping[str, Column], passage: Segment, folded: str) -> list[Span]:
@@ -22,6 +24,13 @@ def pattern_spans(columns: Mapping[str, Column], passage: Segment, folded: str) 
         for match in column.pattern.finditer(folded)
     ]
     return sorted(found, key=lambda span: span.start) if len(found) > 1 else found
+
+
+def _listed(column: Column, cell: Segment, folded: str) -> list[Span]:
+    cuts = [edge for match in column.separator.finditer(folded) for edge in match.span()] if column.separator else []
+    edges = [0, *cuts, len(folded)]
+    parts = zip(edges[::2], edges[1::2], strict=True)
+    return [Span(cell, folded, start, end, column.type) for start, end in parts if folded[start:end].strip()]
 
 
 class CaseBuilder:
@@ -47,13 +56,15 @@ class CaseBuilder:
         timeline = Timeline(rules, self._read)
         texts = [(passage, fold(passage.text), found) for passage, found in zip(passages, mentions, strict=True)]
         named: list[Span] = []
-        for is_lead in (True, False):
-            for passage, folded, found in texts:
-                if (passage.role in rules.lead_roles) == is_lead:
-                    context = pattern_spans(self._patterns, passage, folded)
-                    if is_lead:
-                        named += context
-                    (timeline.lead if is_lead else timeline.follow)(passage, folded, found, context[::-1])
+        accounts = {passage.field for passage in passages if passage.role in rules.lead_roles}
+        # Cells that tell of events come first, each in its own order: its inline causes follow their symptoms.
+        for passage, folded, found in sorted(texts, key=lambda item: item[0].field not in accounts):
+            context = pattern_spans(self._patterns, passage, folded)
+            if passage.role in rules.lead_roles:
+                named += context
+                timeline.lead(passage, folded, found, context[::-1])
+            else:
+                timeline.follow(passage, folded, found, context[::-1])
 
         events, outside = timeline.events, timeline.outside
         if not self._is_case(events[0], passages):
@@ -64,6 +75,9 @@ class CaseBuilder:
             return cases, links
 
         properties, from_columns = self._values(record, values)
+        if "date" not in properties and (moment := MOMENT.search(texts[0][1], 0, DATELINE)):
+            with suppress(ValueError):
+                properties = read_date(moment[0]) | properties
         self._fill_context(events, named, from_columns)
         durations = self._durations_of(len(events), properties, [folded for _, folded, _ in texts])
         for number, event in enumerate(events, 1):
@@ -112,7 +126,7 @@ class CaseBuilder:
             if folded in self._blanks:
                 continue
             if column.kind == "entity":
-                entities.setdefault(column.type, [Span(segment, folded, 0, len(folded), column.type)])
+                entities.setdefault(column.type, _listed(column, segment, folded))
             elif column.kind == "property":
                 properties.setdefault(segment.role, segment.text)
             elif column.kind == "date" and "date" not in properties:
@@ -121,13 +135,6 @@ class CaseBuilder:
             elif column.kind == "duration":
                 with suppress(ValueError):
                     properties.setdefault(segment.role, read_duration(folded))
-        if "date" not in properties:
-            for text in (
-                record.cells.get(field, "") for field, role in record.layout if role in self._rules.lead_roles
-            ):
-                if text[:2] in ("19", "20", "１９", "２０"):
-                    with suppress(ValueError):
-                        properties = read_date(fold(text[:24])) | properties
         return properties, entities
 
     def _fill_context(self, events: list[Event], named: list[Span], from_columns: dict[str, list[Span]]) -> None:

@@ -62,13 +62,24 @@ class Timeline:
         self._current = Event()
         self.events = [self._current]
         self.outside: list[Span] = []
+        # The last account, the first event that it told of, and whether inline causes or measures have followed it.
+        self._account: Segment | None = None
+        self._told_from = 0
+        self._is_answered = False
 
     def lead(self, segment: Segment, folded: str, mentions: Sequence[Mention], context: list[Span]) -> None:
         """A passage in which events can start. `context` is in reverse order, and is used up."""
         rules = self._rules
         sites: list[Span] = []
         previous = 0
-        for span in self._real(segment, folded, mentions):
+        spans = list(self._real(segment, folded, mentions))
+        last = self._account
+        is_next_report = self._is_answered and last and (last.field, last.role) == (segment.field, segment.role)
+        if is_next_report and self._current.symptoms and any(span.label == rules.symptom for span in spans):
+            self._told_from, self._current = len(self.events), Event()
+            self.events.append(self._current)
+        self._account, self._is_answered = segment, False
+        for span in spans:
             if span.label == rules.site:
                 if sites and SENTENCE_END.search(folded, sites[-1].end, span.start):
                     self._leave(sites)
@@ -91,9 +102,10 @@ class Timeline:
         self._add_context(self._current, [item for item in context if item.label not in (rules.place, rules.subject)])
 
     def follow(self, segment: Segment, folded: str, mentions: Sequence[Mention], context: list[Span]) -> None:
-        """A cause or measure cell. It speaks of every event, unless it names one or lists an item for each."""
-        rules, events = self._rules, self.events
-        items = self._items(folded) if len(events) > 1 else []
+        """A cause or measure. It speaks of every event of its account, unless it names one or lists one each."""
+        self._is_answered = self._account is not None and self._account.field == segment.field
+        rules, events = self._rules, self.events[self._told_from if self._is_answered else 0 :]
+        items = self._items(folded, len(events)) if len(events) > 1 else []
         chosen = events[-RECENT:]
         spans = list(self._real(segment, folded, mentions))
         lacking = {rules.site: not events[0].sites, rules.symptom: not events[0].symptoms}
@@ -218,11 +230,11 @@ class Timeline:
                         last, named = at, event
         return named
 
-    def _items(self, folded: str) -> list[int]:
+    def _items(self, folded: str, count: int) -> list[int]:
         """Where each event's item starts, if the cell lists exactly one for each."""
         numbered = [match.start() for match in ITEM_START.finditer(folded)]
         parts = [match.start() for match in re.finditer(r"[^;\n]+", folded) if match[0].strip("。 ")]
-        return next((starts for starts in (numbered, parts) if len(starts) == len(self.events)), [])
+        return next((starts for starts in (numbered, parts) if len(starts) == count), [])
 
     def _add(self, event: Event, span: Span, context: list[Span]) -> None:
         event.spans.append(span)

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from graph.exports.marks import TABLE_FILE
 from graph.exports.sorted_graph import SortedGraph, Table
 from graph.exports.spreadsheets import add_table, workbook, write_csv
 from graph.hashing import digest
@@ -17,7 +18,6 @@ NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 IMPORT_TYPES = {str: "string", int: "long", float: "double", bool: "boolean", list: "string[]"}
 IMPORT_LIST_SEPARATOR = "\x1f"
 IMPORT_BRACKETS = str.maketrans("(){}", "（）｛｝")
-TABLE_FILE = re.compile(r"(nodes|edges)-\w+\.csv")
 
 
 def write_jsonl(graph: SortedGraph, path: Path) -> None:

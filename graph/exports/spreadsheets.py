@@ -7,12 +7,14 @@ from datetime import datetime
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
 from graph.errors import KgError
+from graph.exports.marks import WORKBOOK_COMMENT
 
 EXCEL_ROWS = 1_048_576
 EXCEL_CELL = 32_767
@@ -35,6 +37,8 @@ def workbook(path: Path) -> Iterator[Workbook]:
             # A fixed date, so that the same content gives the same bytes.
             book.set_properties({"created": datetime(2000, 1, 1)})
             yield book
+        with ZipFile(path, "a") as archive:
+            archive.comment = WORKBOOK_COMMENT
     except FileCreateError as error:
         raise KgError(f"{path} cannot be written: {error}. If it is open in Excel, close it.") from error
 

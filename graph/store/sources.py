@@ -60,6 +60,10 @@ class Sources:
             path for (path,) in self._db.execute("SELECT path FROM files WHERE source = ? ORDER BY path", [source.key])
         ]
 
+    def known_paths(self) -> list[str]:
+        """Of loaded files and of failed ones."""
+        return [path for (path,) in self._db.execute("SELECT path FROM files UNION SELECT path FROM failures")]
+
     def create(self, path: str, pack: str, content: str) -> Source:
         row = (path, ids.path_hash(path), pack, content)
         key = self._db.execute("INSERT INTO sources VALUES (NULL, ?, ?, ?, ?, '{}', '{}', '', '', '')", row).lastrowid

@@ -158,7 +158,8 @@ def extract(
     extraction = kg_builder.extract(paths, pack, model=model, columns=_choices(column), workers=workers)
     terminal.write_json_lines(extraction.json_lines(), as_list=json)
     terminal.say((line for file in extraction.files for line in wording.file_lines(file)), error=True)
-    _exit_for(extraction.files)
+    terminal.say(wording.unmatched(extraction.unmatched_columns), error=True)
+    _exit_for(extraction.files, bool(extraction.unmatched_columns))
 
 
 @app.command()
@@ -215,7 +216,7 @@ def _choices(pairs: list[str] | None) -> dict[str, str]:
     parts = [pair.replace("＝", "=").rpartition("=") for pair in pairs or ()]
     for header, sign, role in parts:
         if not header or not role:
-            raise KgError(f"--column {header}{sign}{role} should be HEADER=ROLE, such as 故障概要=text.")
+            raise KgError(f"--column {header}{sign}{role} should be HEADER=ROLE, such as 情况摘要=text.")
     return {header: role for header, _, role in parts}
 
 

@@ -8,6 +8,12 @@ Result = dict[str, Any]
 PROBLEMS_SHOWN = 10
 MEASURES_SHOWN = 4
 TEXT_SHOWN = 120
+MATCHES = {
+    "near": "No case has this very symptom. These have a near one.",
+    "other equipment": "No case has this symptom on such equipment. These have it on other equipment, or name none.",
+    "other code": "No case has this symptom with that code. These have the symptom.",
+    "code only": "These cases share only the code.",
+}
 KIND_TITLES = {"repair": "repairs", "reset": "resets", "workaround": "workarounds"}
 
 
@@ -29,6 +35,8 @@ def file_lines(file: Result) -> Iterator[str]:
         yield f"  identical to {', '.join(file['copies'])}; counted once"
     if file.get("status") not in ("unchanged", "copy"):
         yield "  columns: " + ", ".join(f"{header}={role}" for header, role in file["columns"].items())
+        if file["unused_columns"]:
+            yield f"  only kept: {_some(file['unused_columns'], 20)}"
         yield from (f"  {note}" for note in file["notes"][:PROBLEMS_SHOWN])
     yield from (f"  {problem['where']}: {problem['reason']}" for problem in file["problems"][:PROBLEMS_SHOWN])
     if more := len(file["problems"][PROBLEMS_SHOWN:]) + len(file["notes"][PROBLEMS_SHOWN:]):
@@ -44,12 +52,18 @@ def build(result: Result) -> Iterator[str]:
     for file in result["files"]:
         yield from file_lines(file)
     yield from (f"{path}: made again with the current model and rules" for path in result["refreshed"])
-    yield from (f"--column {header}: no file has this header" for header in result["unmatched_columns"])
+    for path in result["missing"]:
+        yield f"{path}: gone from its folder, but still counted. If it was renamed or withdrawn: kg remove {path}"
+    yield from unmatched(result["unmatched_columns"])
     yield totals(result["counts"])
     if "sync" in result:
         yield from sync(result["sync"])
     if "sync_error" in result:
         yield f"Built, but not synced. {result['sync_error']}"
+
+
+def unmatched(headers: list[str]) -> Iterator[str]:
+    return (f"--column {header}: no file has this header" for header in headers)
 
 
 def remove(result: Result) -> Iterator[str]:
@@ -114,10 +128,8 @@ def diagnosis(result: Result) -> Iterator[str]:
         )
         yield f"{result['question']}: {count(total, 'case')}{gaps}"
         yield f"  read as {read}"
-        if result["match"] == "near":
-            yield "  No case has this very symptom. These have a near one."
-        elif result["match"] == "other equipment":
-            yield "  No case has this symptom on such equipment. These have it on other equipment, or name none."
+        if result["match"] in MATCHES:
+            yield f"  {MATCHES[result['match']]}"
         if result["symptoms"] and result["symptoms"] != result["understood"]["symptoms"]:
             yield f"  counting {_some(result['symptoms'], 8)}"
     for rank, cause in enumerate(result["causes"], 1):

@@ -1,11 +1,13 @@
 """One file, of any supported format, as records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import from_json, to_json
 
 from graph.errors import InputError
+from graph.exports.marks import is_our_output
 from graph.files import numbered_lines, read_text
 from graph.folding import normalise
 from graph.records import Problem, Record
@@ -35,10 +37,18 @@ def check_readable(path: Path) -> None:
         raise InputError(f"over {LARGEST_FILE >> 30} GB; split it")
 
 
+def unmatched_columns(choices: Iterable[str], files: Iterable[dict[str, Any]]) -> list[str]:
+    """The chosen headers that none of these files' reports has."""
+    seen = {header for file in files for header in file.get("headers", ())}
+    return [header for header in choices if normalise(header) not in seen]
+
+
 def reason_to_skip(path: Path) -> str | None:
     """For files that hold no one's data, and so are no failure."""
     if path.name.startswith("~$"):
         return "a lock file that Excel keeps while a workbook is open"
+    if is_our_output(path):
+        return "written by kg export or kg report"
     return "a file that Windows keeps for itself" if path.name.lower() in LEFT_BY_PROGRAMS else None
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from extractors.fields import Column
@@ -16,7 +16,7 @@ GUESSED = 1000
 """The rank of a header that only ends like a known one."""
 SURE = 3
 """What a known header scores, where a guessed one scores 1."""
-DECORATION = re.compile(r"[(\[【][^)\]】]*[)\]】]|/(?:分钟?|秒|MIN|S)$|^\d+[.、]|[*:_\-\"'“”]")
+DECORATION = re.compile(r"[(\[【][^)\]】]*[)\]】]|/(?:分钟?|秒|MIN|S)$|^\d+[.、]|(?<=[\u4e00-\u9fff])\d$|[*:_\-\"'“”]")
 DATE_PARTS = {"年": "年", "年份": "年", "年度": "年", "月": "月", "月份": "月", "日": "日"}
 
 
@@ -41,9 +41,14 @@ def plain(header: str) -> str:
 
 class HeaderMatcher:
     def __init__(
-        self, columns: Mapping[str, Column], blanks: set[str], choices: Mapping[str, str] | None = None
+        self,
+        columns: Mapping[str, Column],
+        blanks: Collection[str] = (),
+        leads: Collection[str] = ("text",),
+        choices: Mapping[str, str] | None = None,
     ) -> None:
-        self.columns, self.blanks = columns, blanks
+        """`leads` are the roles in which a case can start."""
+        self.columns, self.blanks, self.leads = columns, set(blanks), set(leads)
         self._known = {
             plain(header): Match(role, rank)
             for role, column in columns.items()
@@ -57,7 +62,7 @@ class HeaderMatcher:
                 raise KgError(f"{role!r} is not a column role. Roles: {', '.join(columns)}.")
 
     def with_choices(self, choices: Mapping[str, str]) -> "HeaderMatcher":
-        return HeaderMatcher(self.columns, self.blanks, choices)
+        return HeaderMatcher(self.columns, self.blanks, self.leads, choices)
 
     def is_text(self, role: str) -> bool:
         return self.columns[role].kind == "text"
@@ -68,7 +73,7 @@ class HeaderMatcher:
         if chosen := self.choices.get(normalise(header)):
             return Match(self._known[plain(chosen)].role, -1)
         name = plain(header)
-        if name in self._known or len(name) > LONGEST_HEADER or re.search(r"[,。;\d]", name):
+        if name in self._known or len(name) > LONGEST_HEADER or re.search(r"[,。;\d]|^(?:是否|[已未待无])", name):
             return self._known.get(name)
         # 设备故障现象 is a symptom column. 故障现象及处理经过 holds a whole account.
         parts = (
@@ -91,7 +96,8 @@ class HeaderMatcher:
                 return header
             # One known word is a header only where no data stands above it: a cell can read 故障 too.
             is_on_top = filled > widest or (widest == 1 and titles <= MOST_TITLES and header.score >= SURE)
-            if is_on_top and header.score > (best.score if best else 0):
+            is_data = header.score < SURE and any(cell[:1].isdigit() for cell in row)
+            if is_on_top and not is_data and header.score > (best.score if best else 0):
                 best = header
             widest, titles = max(widest, filled), titles + bool(filled)
         return best

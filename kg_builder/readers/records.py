@@ -1,18 +1,17 @@
 """Rows of cells to records: fields, roles, dates and durations."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from extractors.times import read_date, read_duration, shows_day_first, unit_in
+from extractors.times import DateHints, read_date, read_duration, unit_in
 from graph.folding import fold, normalise
 from graph.records import Layout, Problem, Properties, Record
 from kg_builder.readers.headers import DATE_PARTS, HeaderMatcher, plain
 
 LONGEST_CELL = 1_000_000
-TITLE_YEAR = re.compile(r"(?<![\d-])((?:19|20)\d\d)(?:年|[.-]\d|$|(?=[\u4e00-\u9fff]))")
+DITTOS = {"同上", "同上。", "〃"}
 
 
 @dataclass
@@ -24,19 +23,27 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     headers: set[str] = field(default_factory=set)
+    unused: dict[str, None] = field(default_factory=dict)
+    """The headers that have no role, in order."""
     done: float = 0.0
     """The fraction of the current table or text that has been read."""
 
     def report(self) -> dict[str, Any]:
         problems = [problem._asdict() for problem in self.problems]
-        return {"columns": self.columns, "headers": sorted(self.headers), "problems": problems, "notes": self.notes}
+        return {
+            "columns": self.columns,
+            "unused_columns": list(self.unused),
+            "headers": sorted(self.headers),
+            "problems": problems,
+            "notes": self.notes,
+        }
 
 
 class RecordMaker:
     """For rows under one set of headers."""
 
     def __init__(
-        self, headers: Sequence[str], matcher: HeaderMatcher, reading: Reading, title: str = "", bare: str | None = None
+        self, headers: Sequence[str], matcher: HeaderMatcher, reading: Reading, bare: str | None = None
     ) -> None:
         """`bare` is a header whose field goes without the `col_` prefix."""
         self._matcher, self._reading = matcher, reading
@@ -66,20 +73,29 @@ class RecordMaker:
             )
             for column in self._by_kind.get("duration", [])
         ]
-        years = set(TITLE_YEAR.findall(fold(title)))
-        self._year = int(years.pop()) if len(years) == 1 else None
-        self._day_first: bool | None = None
+        self.hints = DateHints()
         reading.headers.update(normalise(header) for header in headers)
+        unused = [header for column, header in enumerate(self.headers) if column not in matches]
+        reading.unused.update(dict.fromkeys(unused))
+        if unused and self.text_columns and matcher.leads.isdisjoint(self._roles.values()):
+            reason = (
+                f"no column describes the event; if one of {', '.join(unused[:20])} does, give it --column HEADER=text"
+            )
+            reading.problems.append(Problem("header", reason))
         reading.columns.update({self.headers[column]: self._roles[column] for column in sorted(self._roles)})
 
     def role_of(self, column: int) -> str | None:
         return self._roles.get(column)
 
-    def learn_date_order(self, rows: Sequence[Sequence[str]]) -> None:
-        """One date such as 25/01/2024 settles how the others in the table read."""
+    def learn_date_habits(self, rows: Sequence[Sequence[str]]) -> None:
         cells = {row[column] for column in self._by_kind.get("date", []) for row in rows if column < len(row)}
-        shown = {shows_day_first(fold(cell.strip())) for cell in cells if not cell[:3].isdigit()} - {None}
-        self._day_first = shown.pop() if len(shown) == 1 else None
+        self.hints = DateHints.of(fold(cell.strip()) for cell in cells)
+
+    def fill_dittos(self, row: list[str], above: list[str]) -> None:
+        """同上 stands for the cell above, as a merged cell does."""
+        for column in self._roles:
+            if row[column] in DITTOS and above[column]:
+                row[column] = above[column]
 
     def make(self, where: str, row: Sequence[str]) -> Record | None:
         """`row` has a cell for each header."""
@@ -98,12 +114,13 @@ class RecordMaker:
     def _values(self, where: str, row: Sequence[str]) -> Properties:
         values: Properties = {}
         dates = [(self.headers[column], row[column]) for column in self._by_kind.get("date", ())]
-        year = self._year
+        hints = self.hints
         if self._date_parts:
             parts = {
                 unit: cell.rstrip(unit) for column, unit in self._date_parts if (cell := fold(row[column].strip()))
             }
-            year = int(parts["年"]) if parts.get("年", "").isdecimal() and len(parts["年"]) == 4 else year
+            if parts.get("年", "").isdecimal() and len(parts["年"]) == 4:
+                hints = hints._replace(year=int(parts["年"]))
             if "日" in parts:
                 dates.insert(0, ("年月日", "".join(number + unit for unit, number in parts.items())))
         failure = None
@@ -111,7 +128,7 @@ class RecordMaker:
             text = fold(cell.strip())
             if text and text not in self._matcher.blanks:
                 try:
-                    found = read_date(text, year, self._day_first)
+                    found = read_date(text, hints)
                 except ValueError as error:
                     failure = failure or f"loaded without a date: {header} {cell[:40]!r} {error}"
                     continue

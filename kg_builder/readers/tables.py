@@ -1,15 +1,20 @@
 """A grid of cells, from a CSV file or a sheet, as records."""
 
+import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median_high
 
 from graph.errors import InputError
+from graph.folding import fold
 from graph.records import Problem, Record
 from kg_builder.readers.headers import HEADER_ROWS, Header, HeaderMatcher, plain
-from kg_builder.readers.records import Reading, RecordMaker
+from kg_builder.readers.records import DITTOS, Reading, RecordMaker
 
 MOST_COLUMNS = 2000
+TITLE_YEAR = re.compile(r"(?<![\d-])((?:19|20)\d\d)(?:[.-]\d|$|(?=[ \u4e00-\u9fff]))")
+FILLED_IN = re.compile(r"(?:填报|填表|制表|上报|报告|导出|打印|更新)(?:日期|时间)?[: ]*\d{4}")
+SUBTITLE = re.compile(r"(?![^,。]*\d日)[^,。:]{5,40}")
 TOTALS = {"合计", "总计", "小计", "共计", "TOTAL", "SUM", "GRANDTOTAL", "SUBTOTAL"}
 
 
@@ -59,15 +64,24 @@ def table_records(grid: Grid, header: Header, matcher: HeaderMatcher, reading: R
     above = [number for number in range(header.first) if any(cell.strip() for cell in grid.rows[number])]
     if above:
         reading.notes.append(f"{grid.where(above[0], above[-1])}: read as a title")
-    title = " ".join([grid.sheet, *(cell for number in above for cell in grid.rows[number] if cell)])
+    year = _year_in([cell for number in above for cell in grid.rows[number]]) or _year_in([grid.sheet])
     makers: dict[tuple[str, ...], RecordMaker] = {}
     following: Header | None = header
     while following:
         names = tuple(following.names)
         if names not in makers:
-            makers[names] = RecordMaker(names, matcher, reading, title)
-            makers[names].learn_date_order(grid.rows[following.after :])
-        following = yield from _one_table(grid, following, makers[names], matcher, reading)
+            makers[names] = RecordMaker(names, matcher, reading)
+            makers[names].learn_date_habits(grid.rows[following.after :])
+        maker = makers[names]
+        maker.hints = maker.hints._replace(year=year)
+        following = yield from _one_table(grid, following, maker, matcher, reading)
+        year = maker.hints.year
+
+
+def _year_in(cells: Sequence[str]) -> int | None:
+    """The one year that a title names. The date on which a form was filled in says nothing of its rows."""
+    years = set(TITLE_YEAR.findall(FILLED_IN.sub("", fold(" ".join(filter(None, cells))))))
+    return int(years.pop()) if len(years) == 1 else None
 
 
 def _one_table(
@@ -78,7 +92,7 @@ def _one_table(
     if len(rows[header.first]) > MOST_COLUMNS:
         raise InputError(f"{grid.where(header.first)} has over {MOST_COLUMNS:,} columns")
     header_rows = rows[header.first : header.after]
-    index = header.after
+    index, above = header.after, [""] * width
     while index < len(rows):
         first, row = index, rows[index]
         index += 1
@@ -87,6 +101,10 @@ def _one_table(
             continue
         if matcher.is_header(row):
             return grid.find_header(matcher, first)
+        if year := _subtitle_year(row, rows[index : index + 2], maker, matcher):
+            maker.hints = maker.hints._replace(year=year)
+            reading.notes.append(f"{grid.where(first)}: read as a title")
+            continue
         if len(row) != width:
             if any(cell.strip() for cell in row[width:]):
                 reason = f"not loaded: {len(row)} cells under {width} headers; quote text that holds the separator"
@@ -100,11 +118,22 @@ def _one_table(
             for column, cell in own:
                 row[column] = f"{row[column]}\n{cell}" if row[column] else cell
             index += 1
+        if not DITTOS.isdisjoint(row):
+            maker.fill_dittos(row, above)
+        above = row if any(row) else above
         if _is_total(row, maker):
             reading.notes.append(f"{grid.where(first)}: skipped as a total")
         elif record := maker.make(grid.where(first, index - 1), row):
             yield record
     return None
+
+
+def _subtitle_year(row: list[str], below: list[list[str]], maker: RecordMaker, matcher: HeaderMatcher) -> int | None:
+    """The year of a lone cell such as 2024年1月故障, which starts another part of the sheet."""
+    if not row or any(row[1:]) or not SUBTITLE.fullmatch(fold(row[0])):
+        return None
+    is_title = any(map(matcher.is_header, below)) or (0 not in maker.text_columns and "年" in row[0])
+    return _year_in(row) if is_title else None
 
 
 def _carries_on(merged: set[int], row: list[str], maker: RecordMaker) -> bool:

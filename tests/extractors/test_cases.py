@@ -65,6 +65,12 @@ def grouped(build):
         ("青岚站{P|1号道岔}{S|卡阻}；{P|2号道岔}{S|空转}", ["青岚站 1号道岔 卡阻", "青岚站 2号道岔 空转"]),
         ("{P|3G}{S|红光带}，未发现{C|断轨}，{M|更换发送器}后{O|未再出现}", ["3G 红光带 更换发送器 未再出现"]),
         ("{P|DMI}{S|黑屏}，故障代码27", ["DMI 黑屏 27"]),
+        (
+            "故障描述：{P|1号道岔}{S|卡阻}。措施：{M|清除异物}。故障描述：{S|黑屏}。原因：{C|断电}。措施：{M|重启}。",
+            ["1号道岔 卡阻 清除异物", "黑屏 断电 重启"],
+        ),
+        ("时间：2024年5月1日8时30分{P|7号道岔}{S|无表示}", ["7号道岔 无表示"]),
+        ("车站：青岚站{P|7号道岔}{S|无表示}", ["青岚站 7号道岔 无表示"]),
         ("天窗内{M|更换灯泡}，{O|试验良好}", []),
         ("若{P|道岔}{S|无表示}，应{M|手摇道岔}", []),
     ],
@@ -144,6 +150,15 @@ def test_inline_fields_give_roles_and_properties(build, pack):
         Segment("text", 5, "symptom", "黑屏"),
         Segment("text", 11, "cause", "断电"),
     ]
+
+
+@pytest.mark.parametrize("start", ["1. 2024年5月2日，", "【2024-05-02】", " 青岚站2024年5月2日"])
+def test_an_account_may_open_with_its_date(build, start):
+    assert build(text=start + "{S|红光带}")[0][0].properties["date"] == "2024-05-02"
+
+
+def test_a_cell_may_list_several_codes(grouped):
+    assert grouped(text="{S|黑屏}", code="27、31") == [{"黑屏", "27", "31"}]
 
 
 def test_a_rows_delay_is_counted_once(build):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractors.times import read_date, read_duration, unit_in
+from extractors.times import DateHints, read_date, read_duration, unit_in
 from graph.folding import fold
 
 
@@ -59,13 +59,19 @@ def test_an_unclear_date_is_not_guessed(text, reason):
 
 
 def test_a_table_can_settle_an_unclear_date():
-    assert read_date("5月3日", year=2024) == read_date("24.5.3", year=2024) == read_date("03/05/2024", day_first=True)
+    year = DateHints(2024)
+    assert (
+        read_date("5月3日", year) == read_date("24.5.3", year) == read_date("03/05/2024", DateHints.of(["25/05/2024"]))
+    )
+    with pytest.raises(ValueError, match="zero Excel drops"):
+        read_date("5.3", year)
+    assert read_date("5.3", DateHints.of(["5.20"])._replace(year=2024)) == {"date": "2024-05-03"}
 
 
 @given(st.text("0123456789年月日时分:./- 十二〇"))
 def test_any_text_gives_a_date_or_a_reason(text):
     try:
-        found = read_date(text, 2024)
+        found = read_date(text, DateHints(2024))
     except ValueError as error:
         found = str(error)
     assert found
@@ -81,6 +87,13 @@ def test_any_text_gives_a_date_or_a_reason(text):
         ("0:02:30", "延时", 150),
         ("十二分钟", "延时", 720),
         ("0", "延时", 0),
+        ("两小时30分", "延时", 9000),
+        ("1天2小时", "延时", 93600),
+        ("一百二十分钟", "延时", 7200),
+        ("1小时半", "延时", 5400),
+        ("1个半小时", "延时", 5400),
+        ("约半小时", "延时", 1800),
+        ("1分30", "延时", 90),
     ],
 )
 def test_durations(text, header, seconds):
@@ -88,8 +101,16 @@ def test_durations(text, header, seconds):
 
 
 @pytest.mark.parametrize(
-    ("text", "header"), [("12", "延时"), ("12", "晚点时分"), ("1:30", "延时(分)"), ("3分、5分", "延时")]
+    ("text", "header"),
+    [
+        ("12", "延时"),
+        ("12", "晚点时分"),
+        ("1:30", "延时(分)"),
+        ("3分、5分", "延时"),
+        ("5-10分", "延时"),
+        ("9" * 20, "延时(分)"),
+    ],
 )
 def test_an_unclear_duration_is_not_guessed(text, header):
-    with pytest.raises(ValueError, match=r"no unit|not one duration"):
+    with pytest.raises(ValueError, match=r"no unit|not one duration|longer than"):
         read_duration(text, unit_in(header))

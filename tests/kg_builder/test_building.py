@@ -212,6 +212,23 @@ def test_a_file_that_goes_bad_keeps_its_last_good_facts(workspace):
     assert workspace.status()["failed"] == []
 
 
+def test_a_renamed_file_is_followed_and_a_vanished_one_is_named(workspace):
+    workspace.build(write_log("logs/a.csv").parent, "railway")
+    Path("logs/a.csv").rename("logs/b.csv")
+    assert (workspace.build("logs", "railway")["missing"], Graph(workspace).names("Source")) == ([], ["../logs/b.csv"])
+    Path("logs/b.csv").unlink()
+    assert workspace.build(write_log("logs/c.csv", OTHER_ROWS).parent, "railway")["missing"] == ["../logs/b.csv"]
+    assert workspace.remove("../logs/b.csv")["counts"]["Record"] == 2
+
+
+def test_our_own_exports_and_reports_are_not_loaded(workspace):
+    before = exported(built(workspace.folder, write_log("a.csv")))
+    workspace.report()
+    for format_ in ("jsonl", "csv", "xlsx", "neo4j-import"):
+        workspace.export(format=format_)
+    assert exported(built(workspace.folder, ".")) == before
+
+
 def test_a_workspace_moves_with_its_files():
     before = exported(built("here/w", write_log("here/logs/a.csv")))
     Path("here").rename("there")

@@ -80,7 +80,10 @@ def test_a_fault_comes_back_only_on_the_same_item(faults):
         ("道岔反位偶尔无表示", "near", 4),
         ("电源屏黑屏", "other equipment", 2),
         ("故障代码2", "none", 0),
-        ("DMI黑屏，故障代码99", "none", 0),
+        ("DMI黑屏，故障代码99", "other code", 1),
+        ("3DG红光带 故障代码27", "other code", 1),
+        ("道岔 故障代码27", "code only", 1),
+        ("道岔反位无表示，DMI黑屏", "same", 5),
         ("计轴区段紫光带", "none", 0),
         ("今天天气真好", "none", 0),
     ],
@@ -122,3 +125,10 @@ def test_the_monthly_analysis(faults):
 def test_a_month_without_faults_is_refused(faults, month, message):
     with pytest.raises(KgError, match=message):
         faults.report("railway", month)
+
+
+def test_unnumbered_equipment_repeats_only_with_the_same_symptom_and_owner(workspace):
+    texts = ["道岔无表示", "道岔卡阻", "车载ATP死机", "车载ATP死机", "UPS报警", "UPS报警"]
+    rows = [[f"2024-05-0{day}", "青岚站", text] for day, text in enumerate(texts, 1)]
+    workspace.build(write_log("a.csv", rows, HEADER[:3]), "railway")
+    assert [case["equipment"] for case in workspace.report()["cases"] if case["repeats"]] == [["UPS"]]

@@ -49,6 +49,31 @@ def test_encodings_and_separators(read, encoding, name, separator):
     assert reading.columns == dict(zip(HEADER, ["date", "station", "symptom", "cause", "measure"], strict=True))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
+@pytest.mark.parametrize(
+    "text", ["ⅠG红光带", "7号道岔无表示,√,√,×", "㈠轴温９０℃，①号车", "道岔\u200b卡阻\u3000已处理"]
+)
+def test_text_full_of_symbols_is_not_taken_for_garbled(read, encoding, text):
+    assert [record.cells for record in read(write("a.txt", text, encoding))[0]] == [{"text": text}]
+
+
+def test_each_part_of_a_sheet_has_its_own_year(read):
+    header = ["日期", "故障描述"]
+    rows = [["填报日期：2025年1月3日"], header, ["12月5日", "黑屏"], ["2024年1月故障"], header, ["1月5日", "同上"]]
+    found, _ = read(write_log("a.csv", rows, ["2023年12月故障"]))
+    assert [(r.values["date"], r.cells["col_故障描述"]) for r in found] == [
+        ("2023-12-05", "黑屏"),
+        ("2024-01-05", "黑屏"),
+    ]
+
+
+def test_a_table_with_no_account_column_says_so(read):
+    _, reading = read(write_log("a.csv", [["黑屏", "重启"]], ["情况摘要", "处理措施1"]))
+    assert (reading.columns, "情况摘要" in reading.problems[0].reason) == ({"处理措施1": "measure"}, True)
+    with pytest.raises(InputError, match="no text column"):
+        read(write_log("b.csv", [["2024-05-02", "死机", "已处理"]], ["2024-05-01", "黑屏", "已处理"]))
+
+
 def test_titles_empty_rows_repeated_headers_and_totals(read):
     rows = [["填报单位：电务段"], [], HEADER, ROWS[0], [""] * 5, HEADER, *ROWS[1:], ["合计", "", "3", "", ""]]
     found, reading = read(write_log("a.csv", rows, ["2024年故障情况"]))

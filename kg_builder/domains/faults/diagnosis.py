@@ -25,7 +25,7 @@ def diagnose(db: sqlite3.Connection, pack: Pack, tools: Tools, text: str, top: i
     question = understand(pack, tools, text)
     found = search(db, pack, question)
     cases = queries.load_cases(db, found.cases)
-    repeats = list(find_repeats(cases))
+    repeats = list(find_repeats(pack, cases))
     came_back = {repeat.earlier.key for repeat in repeats}
 
     def support(group: Sequence[CaseView]) -> dict[str, Any]:
@@ -43,13 +43,7 @@ def diagnose(db: sqlite3.Connection, pack: Pack, tools: Tools, text: str, top: i
     return {
         "question": text,
         "understood": question._asdict(),
-        "match": "none"
-        if not cases
-        else "other equipment"
-        if found.is_other_equipment
-        else "near"
-        if found.is_near
-        else "same",
+        "match": found.match,
         "symptoms": found.symptoms,
         "cases": len(cases),
         "causes": [{"name": name, "suspected": suspected[name]} | support(by_cause[name]) for name in ranked[:top]],

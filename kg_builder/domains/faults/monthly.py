@@ -36,7 +36,7 @@ def analyse_month(db: sqlite3.Connection, pack: Pack, month: str | None) -> dict
         raise KgError(f"There is no fault in {month}. The workspace's run from {earliest} to {latest}.")
 
     chains = queries.ancestors(db, {part.key for case in cases for part in case.parts.get("AT", ())})
-    repeats = {repeat.later.key: repeat for repeat in find_repeats(cases)}
+    repeats = {repeat.later.key: repeat for repeat in find_repeats(pack, cases)}
 
     def groups(case: CaseView) -> dict[str, str]:
         """A fault counts once in each table, under its first equipment that has a class, and its first station."""

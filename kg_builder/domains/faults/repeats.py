@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from graph.store.queries import CaseView
+from kg_builder.pack import Pack
 
 REPEAT_DAYS = 30
 
@@ -17,13 +18,13 @@ class Repeat(NamedTuple):
     days: int
 
 
-def find_repeats(cases: Sequence[CaseView]) -> Iterator[Repeat]:
+def find_repeats(pack: Pack, cases: Sequence[CaseView]) -> Iterator[Repeat]:
     """Each case that follows another row's on the same item within `REPEAT_DAYS`. Cases come oldest first."""
-    latest: dict[tuple[str, str], CaseView] = {}
+    latest: dict[tuple[str, str, str], CaseView] = {}
     for case in cases:
         if "date" not in case.properties:
             continue
-        items = list(_items(case))
+        items = list(_items(pack, case))
         for item in items:
             earlier = latest.get(item)
             if earlier and earlier.key[0] != case.key[0]:
@@ -31,16 +32,20 @@ def find_repeats(cases: Sequence[CaseView]) -> Iterator[Repeat]:
                     date.fromisoformat(case.properties["date"]) - date.fromisoformat(earlier.properties["date"])
                 ).days
                 if days <= REPEAT_DAYS:
-                    yield Repeat(*item, earlier, case, days)
+                    yield Repeat(item[0], item[1], earlier, case, days)
                     break
         latest.update(dict.fromkeys(items, case))
 
 
-def _items(case: CaseView) -> Iterator[tuple[str, str]]:
-    """What failed and whose it is. Equipment with no known station or trainset cannot be told from its like."""
-    train, station = case.names("ON_TRAIN")[:1], case.names("AT_STATION")[:1]
+def _items(pack: Pack, case: CaseView) -> Iterator[tuple[str, str, str]]:
+    """What failed and whose it is. Without a number, only the same symptom suggests that it is the same item."""
+    symptoms = case.names("SHOWS")
     for part in case.parts.get("AT", ()):
-        for place in [part.properties["scope"]] if "scope" in part.properties else train or station:
-            yield part.name, place
-    if train and "AT" not in case.parts:
-        yield from ((symptom, train[0]) for symptom in case.names("SHOWS"))
+        if "scope" in part.properties:
+            yield part.name, part.properties["scope"], ""
+        else:
+            owner = pack.linker.owner_type("Position", part.name)
+            for place in case.names(pack.roles.get(owner, ""))[:1]:
+                yield from ((part.name, place, symptom) for symptom in symptoms)
+    if "AT" not in case.parts:
+        yield from ((symptom, train, symptom) for train in case.names("ON_TRAIN")[:1] for symptom in symptoms)

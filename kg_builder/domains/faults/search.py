@@ -30,10 +30,9 @@ class Question(NamedTuple):
 
 class Found(NamedTuple):
     cases: set[CaseKey]
+    match: str
     symptoms: list[str]
     """The symptoms whose cases these are."""
-    is_near: bool
-    is_other_equipment: bool
     similar: list[dict[str, Any]]
 
 
@@ -65,49 +64,47 @@ def understand(pack: Pack, tools: Tools, text: str) -> Question:
 
 
 def search(db: sqlite3.Connection, pack: Pack, question: Question) -> Found:
-    """The same symptom on the same kind of equipment; failing that, a near one; failing that, on other equipment."""
-    coded = None
-    if question.codes:
-        coded = queries.cases_with(
-            db, [key for code in question.codes for key in queries.entities_named(db, "Code", code)]
-        )
-    circles = [_equipment_circles(db, pack, name) for name in question.equipment[:1]]
-    if not question.symptoms:
-        cases = coded if coded is not None else queries.cases_with(db, circles[0][0]) if circles else set()
-        return Found(cases, [], False, False, [])
+    """The closest cases there are: each condition is given up only when nothing meets it, and `match` says which."""
+    each = [_equipment_circles(db, pack, name) for name in question.equipment]
+    circles = [set().union(*(own[min(n, len(own) - 1)] for own in each)) for n in range(max(map(len, each), default=0))]
+    coded = queries.cases_with(db, [key for code in question.codes for key in queries.entities_named(db, "Code", code)])
+    if not question.symptoms and not question.codes:
+        cases = queries.cases_with(db, circles[0]) if circles else set()
+        return Found(cases, "same" if cases else "none", [], [])
 
-    keys = {name: key for key, name in queries.entity_names(db, "Phenomenon").items()}
+    keys = {name: key for key, name in queries.entity_names(db, "Phenomenon").items()} if question.symptoms else {}
     alike = [dict(pack.linker.similar("Phenomenon", symptom, keys)) for symptom in question.symptoms]
-    names = {key: name for name, key in keys.items()}
-    shown = queries.cases_by_entity(db, {keys[name] for scores in alike for name in scores})
-    if coded is not None:
-        shown = {key: cases & coded for key, cases in shown.items()}
-    sites = queries.entities_in(db, set().union(*shown.values()), "AT") if circles else {}
+    by_key = queries.cases_by_entity(db, {keys[name] for scores in alike for name in scores})
+    shown = {name: by_key[keys[name]] for scores in alike for name in scores}
+    anywhere = coded.union(*shown.values())
+    sites = queries.entities_in(db, anywhere, "AT") if circles else {}
+    within = [{case for case in anywhere if not circle.isdisjoint(sites.get(case, ()))} for circle in circles] or [
+        anywhere
+    ]
+    attempts = [(allowed, floor, match) for floor, match in ((1.0, "same"), (CLOSE, "near")) for allowed in within]
+    attempts.append((anywhere, 1.0, "other equipment"))
+    if question.codes:
+        with_code = [(allowed & coded, floor, match) for allowed, floor, match in attempts]
+        attempts = with_code + [(allowed, floor, "other code") for allowed, floor, _ in attempts[:-1]]
 
-    def on(equipment: set[int] | None) -> dict[str, set[CaseKey]]:
-        kept = (
-            (key, {c for c in cases if equipment is None or not equipment.isdisjoint(sites.get(c, ()))})
-            for key, cases in shown.items()
-        )
-        return {names[key]: cases for key, cases in kept if cases}
-
-    within = [on(circle) for circle in circles[0]] if circles else [on(None)]
-    attempts = [(cases, floor, False) for floor in (1.0, CLOSE) for cases in within]
-    for available, floor, is_other in [*attempts, (on(None), 1.0, True)]:
-        matched = [[name for name, score in scores.items() if score >= floor and name in available] for scores in alike]
-        each = [set().union(*(available[name] for name in group)) for group in matched if group]
-        if each:
-            used = sorted({name for group in matched for name in group}, key=lambda name: (-len(available[name]), name))
-            similar = _similar(alike, within[-1], used)
-            return Found(set.intersection(*each) or set.union(*each), used, floor < 1, is_other, similar)
-    return Found(coded or set(), [], False, False, _similar(alike, within[-1], []))
+    for allowed, floor, match in attempts:
+        groups = [{name: shown[name] & allowed for name, score in scores.items() if score >= floor} for scores in alike]
+        found = [cases for group in groups if (cases := set().union(*group.values()))]
+        if found:
+            counts = {name: len(cases) for group in groups for name, cases in group.items() if cases}
+            used = sorted(counts, key=lambda name: (-counts[name], name))
+            cases = set.intersection(*found) or set.union(*found)
+            return Found(cases, match, used, _similar(alike, shown, within[-1], used))
+    cases = next(filter(None, (coded & allowed for allowed in within)), set())
+    match = "none" if not coded else "code only" if question.symptoms or not cases else "same"
+    return Found(cases or coded, match, [], _similar(alike, shown, within[-1], []))
 
 
 def _similar(
-    alike: list[dict[str, float]], available: dict[str, set[CaseKey]], used: list[str]
+    alike: list[dict[str, float]], shown: dict[str, set[CaseKey]], allowed: set[CaseKey], used: list[str]
 ) -> list[dict[str, Any]]:
-    rest = available.keys() - set(used)
-    rows = [(max(scores.get(name, 0.0) for scores in alike), len(available[name]), name) for name in rest]
+    counts = {name: len(shown[name] & allowed) for name in shown.keys() - set(used)}
+    rows = [(max(scores.get(name, 0.0) for scores in alike), count, name) for name, count in counts.items() if count]
     rows.sort(key=lambda row: (-row[0], -row[1], row[2]))
     return [{"name": name, "count": count, "score": score} for score, count, name in rows[:SIMILAR_SHOWN]]
 
