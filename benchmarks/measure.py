@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ class Run(NamedTuple):
     """The peak, summed over the command's processes."""
 
 
-def run(*arguments: object, cores: int | None = None, environment: Mapping[str, str] | None = None) -> Run:
+def run(*arguments: object, cores: int | None = None) -> Run:
     """Run Python with these arguments, pinned to that many cores, from start-up to exit."""
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     started, peak = time.perf_counter(), 0
@@ -27,7 +26,6 @@ def run(*arguments: object, cores: int | None = None, environment: Mapping[str, 
         [sys.executable, *map(str, arguments)],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        env={**os.environ, **(environment or {})},
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     ) as process:
         while True:
@@ -43,8 +41,8 @@ def run(*arguments: object, cores: int | None = None, environment: Mapping[str, 
     return Run(time.perf_counter() - started, peak / 2**20)
 
 
-def kg(*arguments: object, cores: int | None = None, environment: Mapping[str, str] | None = None) -> Run:
-    return run("-m", "kg_builder", *arguments, cores=cores, environment=environment)
+def kg(*arguments: object, cores: int | None = None) -> Run:
+    return run("-m", "kg_builder", *arguments, cores=cores)
 
 
 def row(*cells: object) -> None:

@@ -1,5 +1,6 @@
 """Running a function over chunks on every core, in order."""
 
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
@@ -17,6 +18,11 @@ WORTH_A_POOL = 4
 AHEAD = 3
 IDLE_SECONDS = 10
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+def collect_rarely() -> None:
+    """For our own processes. They make millions of tuples and no cycles, so the collector's passes are wasted."""
+    gc.set_threshold(200_000)
 
 
 class Workers:
@@ -56,4 +62,6 @@ class Workers:
         self._count = self._count or loky.cpu_count()
         if self._count > 1:
             # The timeout ends workers whose parent was killed.
-            self._pool = loky.ProcessPoolExecutor(self._count, timeout=IDLE_SECONDS, env=ONE_THREAD)
+            self._pool = loky.ProcessPoolExecutor(
+                self._count, timeout=IDLE_SECONDS, env=ONE_THREAD, initializer=collect_rarely
+            )

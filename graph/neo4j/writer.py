@@ -1,6 +1,6 @@
 """Making some nodes, and the edges that leave them, equal the workspace's.
 
-Each function runs in one transaction and reads before it writes, so a retry or a rerun repeats nothing.
+Each public method is one transaction.
 Only labels, edge types and property names from a pack enter a query's text. Users' text travels as parameters.
 """
 
@@ -31,6 +31,13 @@ class Written(NamedTuple):
     counts: Counter[str]
 
 
+class _Rows(list[Any]):
+    """The driver formats each parameter for its debug log even when that is off, which costs more than sending it."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} rows>"
+
+
 def quoted(name: str) -> str:
     return "`" + name.replace("\\", "").replace("`", "``") + "`"
 
@@ -42,11 +49,24 @@ class Writer:
         self.handles: Handles = {}
         """Of committed sources and entities. The caller adds to it."""
 
-    def write(self, tx: ManagedTransaction, nodes: Sequence[Node], with_edges: bool, is_known_new: bool) -> Written:
+    def create(self, tx: ManagedTransaction, nodes: Sequence[Node], *, with_edges: bool) -> Written:
+        """For nodes that are known not to be there."""
+        handles = self._create_nodes(tx, nodes)
+        edges = self._create_edges(tx, [edge for node in nodes for edge in node.edges], handles) if with_edges else 0
+        return Written(handles, Counter(nodes_created=len(nodes), edges_created=edges))
+
+    def connect(self, tx: ManagedTransaction, nodes: Sequence[Node], *, with_edges: bool) -> Written:
+        """For nodes that were created without their edges."""
+        edges = [edge for node in nodes for edge in node.edges if with_edges]
+        handles = {node.id: self.handles[node.id] for node in nodes}
+        return Written({}, Counter(edges_created=self._create_edges(tx, edges, handles)))
+
+    def update(self, tx: ManagedTransaction, nodes: Sequence[Node], *, with_edges: bool) -> Written:
+        """Reads what is there and writes the difference, so a retry or a rerun repeats nothing."""
         counts: Counter[str] = Counter()
         if self._has_retired:
             self._revive(tx, nodes)
-        remote = {} if is_known_new else self._read(tx, [node.id for node in nodes], with_edges)
+        remote = self._read(tx, [node.id for node in nodes], with_edges)
         handles = {id_: node.handle for id_, node in remote.items()}
         handles |= self._create_nodes(tx, [node for node in nodes if node.id not in remote])
         counts["nodes_created"] = len(nodes) - len(remote)
@@ -138,19 +158,19 @@ class Writer:
         handles: Handles = {}
         for labels, rows in groups.items():
             query = f"UNWIND $rows AS r CREATE (n:{':'.join(map(quoted, labels))}) SET n = r RETURN collect(id(n))"
-            handles.update(zip([row["id"] for row in rows], tx.run(query, rows=rows).value()[0], strict=True))
+            handles.update(zip([row["id"] for row in rows], tx.run(query, rows=_Rows(rows)).value()[0], strict=True))
         return handles
 
     def _create_edges(self, tx: ManagedTransaction, edges: Sequence[Edge], here: Handles) -> int:
         known = self.handles
-        missing = {edge.target for edge in edges if edge.target not in here and edge.target not in known}
-        here = here | {id_: node.handle for id_, node in self._read(tx, missing, with_edges=False).items()}
-        if missing - here.keys():
+        wanted = {edge.target for edge in edges} - here.keys()
+        handles = here | {id_: known[id_] for id_ in wanted if id_ in known}
+        handles |= {id_: node.handle for id_, node in self._read(tx, wanted - handles.keys(), with_edges=False).items()}
+        if wanted - handles.keys():
             raise MissingNodesError
         groups = defaultdict(list)
         for type_, source, target, properties in edges:
-            end = here[target] if target in here else known[target]
-            groups[type_, *properties].append([here[source], end, *properties.values()])
+            groups[type_, *properties].append([handles[source], handles[target], *properties.values()])
         for (type_, *keys), rows in groups.items():
             values = ", ".join(f"{quoted(key)}: r[{index}]" for index, key in enumerate(keys, 2))
             ends = "MATCH (a) WHERE id(a) = r[0] MATCH (b) WHERE id(b) = r[1]"
@@ -164,7 +184,7 @@ class MissingNodesError(Exception):
 
 def _each(tx: ManagedTransaction, statement: str, rows: list[Any]) -> int:
     if rows:
-        tx.run(f"UNWIND $rows AS r {statement}", rows=rows).consume()
+        tx.run(f"UNWIND $rows AS r {statement}", rows=_Rows(rows)).consume()
     return len(rows)
 
 

@@ -10,7 +10,7 @@ from graph import ids
 from graph.records import Edge, Node, Properties
 from graph.store.database import IN_LIST, as_list
 
-PAGE = 2000
+PAGE = 1000
 
 
 def all_nodes(db: sqlite3.Connection) -> Iterator[list[Node]]:

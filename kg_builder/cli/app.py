@@ -12,6 +12,7 @@ import typer
 import kg_builder
 from kg_builder import KgError
 from kg_builder.cli import terminal, wording
+from kg_builder.workers import collect_rarely
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -242,6 +243,7 @@ def main() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Our matrices are too small to gain from BLAS threads, which would only spin beside the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    collect_rarely()
     try:
         app(prog_name="kg")
     except (KgError, OSError) as error:
