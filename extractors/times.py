@@ -26,6 +26,7 @@ DURATION = re.compile(rf"[^\d半]*((?:{DURATION_PART.pattern})+)(?P<rest>半|\d\
 DURATION_CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d)")
 NUMBER = re.compile(r"\d+(?:\.\d+)?|\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 SECONDS = {"天": 86400} | dict.fromkeys("小时H", 3600) | dict.fromkeys("分M'′", 60) | dict.fromkeys('秒S"″', 1)
+NO_DELAY = re.compile("[无未没]有?(?:晚点|延误|延时|影响)|正点")
 LONGEST_DURATION = 366 * 86400
 LOST_ZERO = re.compile(r"\d\d?\.[123]")
 KEPT_ZERO = re.compile(r"\d\d?\.[123]0")
@@ -38,6 +39,8 @@ class DateHints(NamedTuple):
     day_first: bool | None = None
     keeps_zeros: bool = False
     """Excel stores 5.10 as the number 5.1, unless the column is text."""
+    month: int | None = None
+    """The one month that the title names. January's report may begin in December, and December's end in January."""
 
     @classmethod
     def of(cls, cells: Iterable[str]) -> Self:
@@ -72,7 +75,11 @@ def read_date(text: str, hints: DateHints = NO_HINTS) -> dict[str, str]:
             raise ValueError("has no year; add it, or put the year in the title or sheet name")
         if LOST_ZERO.fullmatch(text) and not hints.keeps_zeros:
             raise ValueError(f"could also be {text}0, whose zero Excel drops; write it as {match[1]}月{match[2]}日")
-        parts = hints.year, int(match[1]), int(match[2])
+        parts = (
+            hints.year + {(1, 12): -1, (12, 1): 1}.get((hints.month or 0, int(match[1])), 0),
+            int(match[1]),
+            int(match[2]),
+        )
     elif CLOCK.match(text):
         return _clock(text)
     else:
@@ -92,12 +99,16 @@ def read_duration(text: str, unit: int | None = None) -> int:
     """Seconds. `unit` is the seconds that a bare number stands for."""
     text = CHINESE_NUMERALS.sub(in_digits, text)
     text = re.sub("(?<!个)半个?小时", "30分", text)
+    if NO_DELAY.fullmatch(text):
+        return 0
     if NUMBER.fullmatch(text):
         seconds = float(text.replace(",", ""))
         if unit is None and seconds:
             raise ValueError("has no unit; add (分) or (秒) to the header, or to the role given with --column")
         seconds *= unit or 0
     elif match := DURATION_CLOCK.fullmatch(text):
+        if unit in (1, 60) and int(match[1]) and match[3] == "00":
+            raise ValueError("may be minutes and seconds that Excel took for hours and minutes; write it as 2分30秒")
         seconds = int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3])
     else:
         match = DURATION.fullmatch(text)

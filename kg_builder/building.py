@@ -9,14 +9,14 @@ from typing import Any
 from graph import ids
 from graph.errors import InputError
 from graph.folding import normalise
-from graph.hashing import digest, digest_file
+from graph.hashing import digest
 from graph.progress import Progress
 from graph.store.database import transaction
 from graph.store.facts import FactWriter, Stored
 from graph.store.names import NameWriter
 from graph.store.sources import Source, Sources
 from kg_builder.pack import Pack
-from kg_builder.readers.formats import check_readable, read_file, reason_to_skip
+from kg_builder.readers.formats import check_readable, content_key, read_file, reason_to_skip
 from kg_builder.stages import Tools, make_facts
 from kg_builder.workers import Workers
 
@@ -79,7 +79,7 @@ class Builder:
         return [source.path for source in stale]
 
     def _add(self, changed: set[str], file: Path, path: str, choices: Mapping[str, str]) -> dict[str, Any]:
-        sources, content = self._sources, digest_file(file)
+        sources, content = self._sources, content_key(file)
         former, source = sources.at(path), sources.with_content(self._pack.name, content)
         remembered = former.choices if former and former.pack == self._pack.name else {}
         status = "updated" if former else "added"

@@ -94,7 +94,7 @@ class Pack:
     @cached_property
     def column_fingerprint(self) -> str:
         """Of all that decides how a file becomes records, and a record passages."""
-        columns = {role: [column.kind, column.headers] for role, column in self.file.columns.items()}
+        columns = self.file.model_dump(mode="json", include={"columns"})
         return digest(READER_VERSION, columns, self.file.blanks, self.file.cases.lead_roles)
 
     @cached_property

@@ -88,9 +88,8 @@ class Workspace:
             removed: set[str] = set()
             for path in as_paths(paths):
                 # A path may also be given as kg status and the evidence show it.
-                matched = below.get(path.resolve()) or below.get(locate(path.as_posix(), self.folder), set()) & {
-                    path.as_posix()
-                }
+                shown = path.as_posix()
+                matched = below.get(path.resolve()) or {shown} & below.get(locate(shown, self.folder), set())
                 if not matched:
                     raise KgError(
                         f"{path} is not in the workspace, and nothing was removed. kg status lists the files."

@@ -95,11 +95,11 @@ class Timeline:
             else:
                 self._leave(sites)
                 event = self._named_in(span) or self._current
-                self._add(event, span, [item for item in near if item.label not in (rules.place, rules.subject)])
+                self._add(event, span, self._incidental(near))
                 event.is_handled = event.is_handled or span.label != rules.cause
             previous = span.end
         self._leave(sites)
-        self._add_context(self._current, [item for item in context if item.label not in (rules.place, rules.subject)])
+        self._add_context(self._current, self._incidental(context))
 
     def follow(self, segment: Segment, folded: str, mentions: Sequence[Mention], context: list[Span]) -> None:
         """A cause or measure. It speaks of every event of its account, unless it names one or lists one each."""
@@ -122,7 +122,11 @@ class Timeline:
                 # The symptom told again, in other words: counting it would count the fault under two names.
                 self.outside.append(span)
         if len(events) == 1:
-            self._add_context(events[0], [item for item in context if item.label not in (rules.place, rules.subject)])
+            self._add_context(events[0], self._incidental(context))
+
+    def _incidental(self, context: list[Span]) -> list[Span]:
+        """Away from a symptom, a code still belongs to the event. A station or trainset may only be passed."""
+        return [item for item in context if item.label not in (self._rules.place, self._rules.subject)]
 
     def _real(self, segment: Segment, folded: str, mentions: Sequence[Mention]) -> Iterator[Span]:
         rules = self._rules

@@ -55,6 +55,8 @@ def add_table(
         sheet = book.add_worksheet(name[:31] if number == 1 else f"{name[:25]} ({number})")
         sheets.append(sheet)
         sheet.freeze_panes(1, 0)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
         for column, title in enumerate(header):
             sheet.set_column(column, column, widths[column] if widths else 16)
             sheet.write_string(0, column, title, bold)

@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 from neo4j import Session
+from neo4j.exceptions import Neo4jError
 
 from graph import ids
 from graph.errors import KgError
@@ -38,7 +39,7 @@ def sync(db: sqlite3.Connection, *, full: bool, take_over: bool, progress: Progr
         changed = changed_since(db, marker.get("token", "")) if is_known else None
         _mark(session, pending=revision.token, token=None if changed is None else marker["token"])
 
-        has_retired = bool(_run(session, f"MATCH (n:{RETIRED}) RETURN 1 LIMIT 1"))
+        has_retired = _count(session, RETIRED) > 0
         properties = {name for pack in stored_packs(db).values() for name in orjson.loads(pack.properties)}
         transfer = Transfer(open_session, Writer(properties, has_retired), progress)
         if changed is not None:
@@ -50,7 +51,7 @@ def sync(db: sqlite3.Connection, *, full: bool, take_over: bool, progress: Progr
         if changed is None:
             there = _our_nodes(session)
             # A first load looks nothing up, and an index is built far faster at the end than kept up to date.
-            is_empty = not there and not has_retired
+            is_empty = not has_retired and not any(_count(session, label) for label in ids.LABELS.values())
             if not is_empty:
                 _constrain(session, RETIRED, *ids.LABELS.values())
             transfer.write(projection.all_nodes(db), there, sum(projection.node_counts(db).values()), is_empty=is_empty)
@@ -68,7 +69,15 @@ def _mark(session: Session, **values: Any) -> None:
 def _constrain(session: Session, *labels: str) -> None:
     for label in labels:
         name = f"kg_{label.lower()}_id"
-        _run(session, f"CREATE CONSTRAINT {name} IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE")
+        try:
+            _run(session, f"CREATE CONSTRAINT {name} IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE")
+        except Neo4jError as error:
+            if not str(error.code).endswith(("ConstraintCreationFailed", "IndexAlreadyExists")):
+                raise
+            raise KgError(
+                f"Each {label} node needs an id of its own, and the data or indexes already in this database prevent "
+                f"that constraint. Change those, or use another database. Neo4j says: {error.message}"
+            ) from error
 
 
 def _run(session: Session, query: str, **parameters: Any) -> list[Any]:
@@ -102,8 +111,12 @@ def _our_nodes(session: Session) -> set[str]:
     return {id_ for label, id_ in found if ids.is_ours(id_) and ids.label_of(id_) == label}
 
 
+def _count(session: Session, label: str) -> int:
+    return int(_run(session, f"MATCH (n:{label}) RETURN count(n)")[0])
+
+
 def _check_counts(session: Session, db: sqlite3.Connection) -> None:
     """Neo4j keeps these counts, so noticing that someone deleted our nodes costs nothing."""
     for label, count in projection.node_counts(db).items():
-        if _run(session, f"MATCH (n:{label}) RETURN count(n)")[0] < count:
+        if _count(session, label) < count:
             raise MissingNodesError

@@ -17,7 +17,7 @@ CREATE TABLE sources (           -- one for each distinct file content
     path TEXT NOT NULL,          -- the smallest of its files' paths
     path_hash TEXT NOT NULL UNIQUE,
     pack TEXT NOT NULL,
-    content TEXT NOT NULL,       -- SHA-256 of the bytes
+    content TEXT NOT NULL,       -- the format, and the SHA-256 of the bytes
     choices BLOB NOT NULL,       -- JSON: the user's column choices
     report BLOB NOT NULL,        -- JSON: counts, columns used, problems and notes
     read_fingerprint TEXT NOT NULL,

@@ -152,9 +152,7 @@ def diagnosis(result: Result) -> Iterator[str]:
     if result["more_came_back"]:
         yield f"   and {result['more_came_back']:,} earlier; raise --top."
     if result["similar"]:
-        yield "\nSimilar symptoms, not counted: " + ", ".join(
-            f"{s['name']} ({s['count']:,})" for s in result["similar"]
-        )
+        yield "\nOther symptoms to try: " + ", ".join(f"{s['name']} ({s['count']:,})" for s in result["similar"])
 
 
 def _support(group: Result) -> Iterator[str]:

@@ -11,6 +11,7 @@ from kg_builder.readers.headers import HEADER_ROWS, HeaderMatcher
 from kg_builder.readers.tables import Grid
 
 SEPARATORS = ",\t;|，"
+NO_SEPARATOR = "\x1f"
 
 # The reader's own limit on a cell reports the row; this one would lose the rest of the file.
 csv.field_size_limit(2**31 - 1)
@@ -28,11 +29,11 @@ def delimited_grid(text: str, matcher: HeaderMatcher, problems: list[Problem], s
         return 0, max(Counter(len(row) for row in top.rows if len(row) > 1).values(), default=0)
 
     separator = max(separators, key=merit)
-    grid = Grid(list(_rows(lines, separator, problems)))
-    if (header := grid.find_header(matcher)) and len(header.names) == 1:
+    score, width = merit(separator)
+    if score and width == 1:
         # With one column there is nothing to separate, and people do not quote its commas.
-        grid.rows = [[separator.join(row)] for row in grid.rows]
-    return grid
+        separator = NO_SEPARATOR
+    return Grid(list(_rows(lines, separator, problems)))
 
 
 def _rows(lines: list[str], separator: str, problems: list[Problem]) -> Iterator[list[str]]:

@@ -1,5 +1,6 @@
 """One file, of any supported format, as records."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from graph.errors import InputError
 from graph.exports.marks import is_our_output
 from graph.files import numbered_lines, read_text
 from graph.folding import normalise
+from graph.hashing import digest_file
 from graph.records import Problem, Record
 from kg_builder.readers.delimited import delimited_grid
 from kg_builder.readers.headers import SURE, HeaderMatcher
@@ -17,6 +19,7 @@ from kg_builder.readers.records import Reading, RecordMaker
 from kg_builder.readers.tables import no_text_column, table_records
 
 LARGEST_FILE = 1024**3
+FIELD = re.compile(r"\s*([\u4e00-\u9fff]{2,8})\s*[:：]")
 LEFT_BY_PROGRAMS = {"thumbs.db", "desktop.ini"}
 
 
@@ -24,8 +27,13 @@ def read_file(path: Path, matcher: HeaderMatcher) -> Reading:
     """Raises InputError, here or from the records, if the file as a whole cannot be read."""
     check_readable(path)
     reading = Reading()
-    reading.records = READERS[path.suffix.lower()](path, matcher, reading)
+    reading.records = READERS[path.suffix.lower()][1](path, matcher, reading)
     return reading
+
+
+def content_key(path: Path) -> str:
+    """The same for byte-identical files that are read alike."""
+    return f"{READERS[path.suffix.lower()][0]} {digest_file(path)}"
 
 
 def check_readable(path: Path) -> None:
@@ -64,7 +72,7 @@ def _workbook(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[
     from kg_builder.readers.workbooks import sheet_grids
 
     unread, has_table = [], False
-    for grid in sheet_grids(path):
+    for grid in sheet_grids(path, reading.notes):
         if header := grid.find_header(matcher):
             has_table = True
             yield from table_records(grid, header, matcher, reading)
@@ -90,22 +98,43 @@ def _lines(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[Rec
             yield from table_records(grid, header, matcher, reading)
             return
     maker = RecordMaker(["text"], matcher, reading, bare="text")
-    for where, line in _filled_lines(text, reading):
-        if record := maker.make(where, [line]):
+    for first, last, report in _reports(_filled_lines(text, reading), matcher):
+        if record := maker.make(f"line {first}" if first == last else f"lines {first}-{last}", [report]):
             yield record
 
 
-def _filled_lines(text: str, reading: Reading) -> Iterator[tuple[str, str]]:
+def _reports(lines: Iterable[tuple[int, str]], matcher: HeaderMatcher) -> Iterator[tuple[int, int, str]]:
+    """Each line, except that a form with a field on each line (故障现象：…, then 原因：…) stays together."""
+    report: list[str] = []
+    first, fields = 0, set[str]()
+    for number, line in lines:
+        opening = FIELD.match(line)
+        if not (opening and fields and opening[1] not in fields and number == first + len(report)):
+            if report:
+                yield first, first + len(report) - 1, "\n".join(report)
+            first, report, fields = number, [], set()
+        report.append(line)
+        if opening and (fields or matcher.match(opening[1])):
+            fields.update(FIELD.findall(line))
+            # A line that holds several fields is a whole report.
+            if len(fields) > len(report) == 1:
+                fields = set()
+    if report:
+        yield first, first + len(report) - 1, "\n".join(report)
+
+
+def _filled_lines(text: str, reading: Reading) -> Iterator[tuple[int, str]]:
     total = max(text.count("\n"), text.count("\r")) + 1
     for number, line in numbered_lines(text):
         reading.done = number / total
         if line.strip():
-            yield f"line {number}", line
+            yield number, line
 
 
 def _json_lines(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[Record]:
     makers: dict[tuple[str, ...], RecordMaker] = {}
-    for where, line in _filled_lines(read_text(path), reading):
+    for number, line in _filled_lines(read_text(path), reading):
+        where = f"line {number}"
         try:
             item = from_json(line)
         except ValueError as error:
@@ -132,13 +161,9 @@ def _as_cell(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None or value != value else to_json(value).decode()
 
 
-READERS: dict[str, Callable[[Path, HeaderMatcher, Reading], Iterator[Record]]] = {
-    ".csv": _delimited,
-    ".tsv": _delimited,
-    ".xlsx": _workbook,
-    ".xlsm": _workbook,
-    ".xls": _workbook,
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
-    ".txt": _lines,
+READERS: dict[str, tuple[str, Callable[[Path, HeaderMatcher, Reading], Iterator[Record]]]] = {
+    **dict.fromkeys([".csv", ".tsv"], ("delimited", _delimited)),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls"], ("workbook", _workbook)),
+    **dict.fromkeys([".jsonl", ".ndjson"], ("json", _json_lines)),
+    ".txt": ("lines", _lines),
 }

@@ -17,6 +17,7 @@ GUESSED = 1000
 SURE = 3
 """What a known header scores, where a guessed one scores 1."""
 DECORATION = re.compile(r"[(\[【][^)\]】]*[)\]】]|/(?:分钟?|秒|MIN|S)$|^\d+[.、]|(?<=[\u4e00-\u9fff])\d$|[*:_\-\"'“”]")
+FILLED_FIELD = re.compile(r"[\u4e00-\u9fff]{2}[:：]\s*\S")
 DATE_PARTS = {"年": "年", "年份": "年", "年度": "年", "月": "月", "月份": "月", "日": "日"}
 
 
@@ -118,6 +119,8 @@ class HeaderMatcher:
 
     def _continues(self, upper: Sequence[str], lower: Sequence[str]) -> bool:
         """A second header row names a role under some header, or repeats one that is merged down into it."""
+        if any(FILLED_FIELD.search(name) for name in upper):
+            return False
         known = [name for name in lower if name and (match := self.match(name)) and match.rank < GUESSED]
         is_merged = any(name and name == above for above, name in zip(upper, lower, strict=False))
         has_gaps = any(above and not name for above, name in zip(upper, lower, strict=False))
@@ -129,6 +132,6 @@ class HeaderMatcher:
         for column in range(max(len(upper), len(lower))):
             above, below = ("".join(row[column : column + 1]) for row in (upper, lower))
             group = above or group
-            is_vague = counts[below] > 1 or (self.match(below) is None and plain(group + below) in self._known)
+            is_vague = counts[below] > 1 or plain(group + below) in self._known
             names.append(above if not below else group + below if is_vague and group != below else below)
         return names

@@ -1,6 +1,7 @@
 """Rows of cells to records: fields, roles, dates and durations."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -11,6 +12,7 @@ from graph.records import Layout, Problem, Properties, Record
 from kg_builder.readers.headers import DATE_PARTS, HeaderMatcher, plain
 
 LONGEST_CELL = 1_000_000
+HAS_YEAR = re.compile(r"\d{4}")
 DITTOS = {"同上", "同上。", "〃"}
 
 
@@ -97,8 +99,8 @@ class RecordMaker:
             if row[column] in DITTOS and above[column]:
                 row[column] = above[column]
 
-    def make(self, where: str, row: Sequence[str]) -> Record | None:
-        """`row` has a cell for each header."""
+    def make(self, where: str, row: Sequence[str], merged: Container[int] = ()) -> Record | None:
+        """`row` has a cell for each header. A duration in a `merged` column was counted in a row above."""
         cells = {name: cell for name, cell in zip(self._fields, row, strict=True) if cell and not cell.isspace()}
         if not cells:
             return None
@@ -109,9 +111,9 @@ class RecordMaker:
             return None
         has_values = len(self._roles) > len(self.text_columns) or self._date_parts
         has_text = has_values and any(row[column].strip() for column in self.text_columns)
-        return Record(where, cells, self._layout, self._values(where, row) if has_text else {})
+        return Record(where, cells, self._layout, self._values(where, row, merged) if has_text else {})
 
-    def _values(self, where: str, row: Sequence[str]) -> Properties:
+    def _values(self, where: str, row: Sequence[str], merged: Container[int]) -> Properties:
         values: Properties = {}
         dates = [(self.headers[column], row[column]) for column in self._by_kind.get("date", ())]
         hints = self.hints
@@ -123,6 +125,9 @@ class RecordMaker:
                 hints = hints._replace(year=int(parts["年"]))
             if "日" in parts:
                 dates.insert(0, ("年月日", "".join(number + unit for unit, number in parts.items())))
+        if len(dates) > 1:
+            # A cell with a year goes first: beside it, 8.25 is a time of day.
+            dates.sort(key=lambda item: not HAS_YEAR.search(item[1]))
         failure = None
         for header, cell in dates:
             text = fold(cell.strip())
@@ -139,7 +144,7 @@ class RecordMaker:
             self._reading.problems.append(Problem(where, failure))
         for column, unit in self._durations:
             text, role = fold(row[column].strip()), self._roles[column]
-            if text and text not in self._matcher.blanks and role not in values:
+            if text and text not in self._matcher.blanks and role not in values and column not in merged:
                 try:
                     values[role] = read_duration(text, unit)
                 except ValueError as error:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median_high
+from typing import Any
 
 from graph.errors import InputError
 from graph.folding import fold
@@ -13,6 +14,8 @@ from kg_builder.readers.records import DITTOS, Reading, RecordMaker
 
 MOST_COLUMNS = 2000
 TITLE_YEAR = re.compile(r"(?<![\d-])((?:19|20)\d\d)(?:[.-]\d|$|(?=[ \u4e00-\u9fff]))")
+TITLE_MONTH = re.compile(r"\d{4}年(\d\d?)月(?![\d至到~—-])")
+FOOTER = re.compile(r"(?:备注|注|说明|制表人?|填[表报]人?|审核人?)\s*[:：]")
 FILLED_IN = re.compile(r"(?:填报|填表|制表|上报|报告|导出|打印|更新)(?:日期|时间)?[: ]*\d{4}")
 SUBTITLE = re.compile(r"(?![^,。]*\d日)[^,。:]{5,40}")
 TOTALS = {"合计", "总计", "小计", "共计", "TOTAL", "SUM", "GRANDTOTAL", "SUBTOTAL"}
@@ -64,7 +67,7 @@ def table_records(grid: Grid, header: Header, matcher: HeaderMatcher, reading: R
     above = [number for number in range(header.first) if any(cell.strip() for cell in grid.rows[number])]
     if above:
         reading.notes.append(f"{grid.where(above[0], above[-1])}: read as a title")
-    year = _year_in([cell for number in above for cell in grid.rows[number]]) or _year_in([grid.sheet])
+    period = _period_in([cell for number in above for cell in grid.rows[number]]) or _period_in([grid.sheet])
     makers: dict[tuple[str, ...], RecordMaker] = {}
     following: Header | None = header
     while following:
@@ -73,15 +76,16 @@ def table_records(grid: Grid, header: Header, matcher: HeaderMatcher, reading: R
             makers[names] = RecordMaker(names, matcher, reading)
             makers[names].learn_date_habits(grid.rows[following.after :])
         maker = makers[names]
-        maker.hints = maker.hints._replace(year=year)
+        maker.hints = maker.hints._replace(**period)
         following = yield from _one_table(grid, following, maker, matcher, reading)
-        year = maker.hints.year
+        period = {"year": maker.hints.year, "month": maker.hints.month}
 
 
-def _year_in(cells: Sequence[str]) -> int | None:
-    """The one year that a title names. The date on which a form was filled in says nothing of its rows."""
-    years = set(TITLE_YEAR.findall(FILLED_IN.sub("", fold(" ".join(filter(None, cells))))))
-    return int(years.pop()) if len(years) == 1 else None
+def _period_in(cells: Sequence[str]) -> dict[str, Any]:
+    """The one year that a title names, and its month. The day a form was filled in says nothing of its rows."""
+    title = FILLED_IN.sub("", fold(" ".join(filter(None, cells))))
+    years, month = set(TITLE_YEAR.findall(title)), TITLE_MONTH.search(title)
+    return {"year": int(years.pop()), "month": month and int(month[1])} if len(years) == 1 else {}
 
 
 def _one_table(
@@ -101,8 +105,8 @@ def _one_table(
             continue
         if matcher.is_header(row):
             return grid.find_header(matcher, first)
-        if year := _subtitle_year(row, rows[index : index + 2], maker, matcher):
-            maker.hints = maker.hints._replace(year=year)
+        if period := _subtitle_period(row, rows[index : index + 2], maker, matcher):
+            maker.hints = maker.hints._replace(**period)
             reading.notes.append(f"{grid.where(first)}: read as a title")
             continue
         if len(row) != width:
@@ -121,19 +125,21 @@ def _one_table(
         if not DITTOS.isdisjoint(row):
             maker.fill_dittos(row, above)
         above = row if any(row) else above
-        if _is_total(row, maker):
-            reading.notes.append(f"{grid.where(first)}: skipped as a total")
-        elif record := maker.make(grid.where(first, index - 1), row):
+        if _is_footer(row, maker):
+            reading.notes.append(f"{grid.where(first)}: skipped as a total or footnote")
+        elif record := maker.make(grid.where(first, index - 1), row, grid.merged.get(first, ())):
             yield record
     return None
 
 
-def _subtitle_year(row: list[str], below: list[list[str]], maker: RecordMaker, matcher: HeaderMatcher) -> int | None:
+def _subtitle_period(
+    row: list[str], below: list[list[str]], maker: RecordMaker, matcher: HeaderMatcher
+) -> dict[str, Any]:
     """The year of a lone cell such as 2024年1月故障, which starts another part of the sheet."""
     if not row or any(row[1:]) or not SUBTITLE.fullmatch(fold(row[0])):
-        return None
+        return {}
     is_title = any(map(matcher.is_header, below)) or (0 not in maker.text_columns and "年" in row[0])
-    return _year_in(row) if is_title else None
+    return _period_in(row) if is_title else {}
 
 
 def _carries_on(merged: set[int], row: list[str], maker: RecordMaker) -> bool:
@@ -143,8 +149,10 @@ def _carries_on(merged: set[int], row: list[str], maker: RecordMaker) -> bool:
     return is_more and maker.text_columns[0] in merged
 
 
-def _is_total(row: list[str], maker: RecordMaker) -> bool:
+def _is_footer(row: list[str], maker: RecordMaker) -> bool:
     label = next(filter(None, row), "")
+    if FOOTER.match(label):
+        return all(not row[column] or FOOTER.match(row[column]) for column in maker.text_columns)
     if len(label) > 12 or label.isdigit() or plain(label) not in TOTALS:
         return False
     return all(len(row[column]) < 8 or row[column] == label for column in maker.text_columns)

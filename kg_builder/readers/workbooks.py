@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from graph.errors import InputError
 from kg_builder.readers.headers import HEADER_ROWS
@@ -17,13 +25,17 @@ MOST_CELLS = 50_000_000
 DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
-def sheet_grids(path: Path) -> Iterator[Grid]:
+def sheet_grids(path: Path, notes: list[str]) -> Iterator[Grid]:
     try:
         _check_size(path)
         # Opened from its bytes, so that the content decides the format: an .xls is often an .xlsx renamed.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             for sheet in book.sheets_metadata:
-                if sheet.typ == SheetTypeEnum.WorkSheet:
+                if sheet.visible == SheetVisibleEnum.VeryHidden:
+                    notes.append(f"{sheet.name}: skipped, as a program's own sheet that Excel never shows")
+                elif sheet.typ == SheetTypeEnum.WorkSheet:
+                    if sheet.visible == SheetVisibleEnum.Hidden:
+                        notes.append(f"{sheet.name}: hidden, and read like any other sheet")
                     yield _grid(book.get_sheet_by_name(sheet.name, load_merged_cells=True))
     except PasswordError as error:
         raise InputError("protected by a password; save a copy without one") from error
@@ -79,6 +91,9 @@ def _as_text(cell: object) -> str:
             return str(cell).upper()
         case float():
             return f"{cell:.15g}" if abs(cell) < 1e15 else f"{cell:.0f}"
+        case datetime(year=1900, month=1, day=1):
+            # How Excel stores a time past midnight, such as 24:10.
+            return f"{cell.hour + 24}:{cell.minute:02}"
         case datetime():
             return (cell + timedelta(milliseconds=500)).isoformat(" ", "seconds").removesuffix(":00")
         case time():

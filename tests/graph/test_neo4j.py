@@ -75,6 +75,13 @@ def test_data_that_we_did_not_write_is_never_touched(cypher, workspace):
     assert cypher("MATCH (:Note)-[:ABOUT]->(c:Entity:Cause)<-[:CAUSED_BY]-() RETURN c.name") == [["表示缺口偏移"]]
 
 
+def test_clashing_ids_of_the_users_own_are_refused_before_anything_is_written(cypher, workspace):
+    cypher("DROP CONSTRAINT kg_entity_id IF EXISTS")
+    cypher("CREATE (:Entity {id: 1}), (:Entity {id: 1})")
+    assert "Each Entity node needs an id" in workspace.build(write_log("a.csv"), "railway")["sync_error"]
+    assert cypher("MATCH (n) WHERE NOT n:KgWorkspace RETURN count(n)") == [[2]]
+
+
 def test_another_workspace_is_refused_until_it_takes_over(cypher, workspace):
     workspace.build(write_log("a.csv"), "railway")
     other = Workspace("other")

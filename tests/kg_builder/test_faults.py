@@ -74,6 +74,7 @@ def test_a_fault_comes_back_only_on_the_same_item(faults):
     [
         ("道岔无表示", "same", 5),
         ("道岔故障", "same", 5),
+        ("道岔坏了", "same", 5),
         ("DMI黑屏", "same", 1),
         ("黑屏", "same", 2),
         ("故障代码27", "same", 1),
@@ -91,6 +92,14 @@ def test_a_fault_comes_back_only_on_the_same_item(faults):
 def test_how_close_the_match_is_is_said(faults, question, match, cases):
     answer = faults.diagnose(question)
     assert (answer["match"], answer["cases"]) == (match, cases)
+
+
+def test_an_unknown_symptom_suggests_those_that_the_equipment_has_shown(faults):
+    answer = faults.diagnose("道岔异响")
+    assert (answer["causes"], [(s["name"], s["count"]) for s in answer["similar"]]) == (
+        [],
+        [("反位无表示", 4), ("定位无表示", 1)],
+    )
 
 
 def test_a_cut_answer_says_what_it_leaves_out(faults):

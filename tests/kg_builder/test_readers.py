@@ -79,7 +79,7 @@ def test_titles_empty_rows_repeated_headers_and_totals(read):
     found, reading = read(write_log("a.csv", rows, ["2024年故障情况"]))
     assert [record.cells for record in found] == CLEAN
     assert [record.where for record in found] == ["row 5", "row 8", "row 9"]
-    assert reading.notes == ["rows 1-2: read as a title", "row 10: skipped as a total"]
+    assert reading.notes == ["rows 1-2: read as a title", "row 10: skipped as a total or footnote"]
 
 
 def test_a_second_table_under_the_first_has_its_own_columns(read):
@@ -120,6 +120,31 @@ def test_merged_cells_fill_down_and_a_merged_account_is_one_record(read):
         ("表, rows 2-3", "青岚站", "重启\n换板", {"date": "2024-05-01", "time": "08:30"}),
         ("表, row 4", "青岚站", None, {"date": "2024-05-03"}),
     ]
+
+
+def test_a_form_with_grouped_headers_a_merged_delay_and_a_footnote(read):
+    rows = [
+        ["2024年1月故障台账"],
+        ["填报单位：一工区", None, None, "填报人：某某"],
+        ["故障现象", "故障日期", "故障时间", "晚点", None],
+        [None, None, None, "列数", "时间(分)"],
+        ["黑屏", date(2024, 1, 3), 8.25, 2, 30],
+        ["死机", "12月28日", datetime(1900, 1, 1, 0, 10)],
+        ["备注：红光带故障已上报"],
+    ]
+    found, reading = read(write_xlsx("a.xlsx", ["A3:A4", "B3:B4", "C3:C4", "D3:E3", "E5:E6"], 表=rows))
+    assert [record.values for record in found] == [{"date": "2024-01-03", "delay_s": 1800}, {"date": "2023-12-28"}]
+    assert list(reading.columns) == ["故障现象", "故障日期", "故障时间", "晚点时间(分)"]
+
+
+def test_a_form_with_a_field_on_each_line_is_one_record(read):
+    form = "故障时间：2024-05-01\n故障现象：黑屏\n处理措施：重启\n"
+    found, _ = read(write("a.txt", form * 2 + "死机\n现象：卡顿。措施：重启\n原因：不明"))
+    assert [record.where for record in found] == ["lines 1-3", "lines 4-6", "line 7", "line 8", "line 9"]
+
+
+def test_one_column_keeps_its_commas(read):
+    assert read(write("a.csv", "故障现象\n无表示, 已更换\n"))[0][0].cells == {"col_故障现象": "无表示, 已更换"}
 
 
 def test_a_sheet_without_a_text_column_is_named(read):

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 from extractors.cases.builder import pattern_spans
@@ -15,7 +16,7 @@ from kg_builder.stages import Tools, tag
 
 CLOSE = 0.6
 SIMILAR_SHOWN = 5
-VAGUE = re.compile("(?:有|出了?|出现|发生)?(?:故障|异常|问题|毛病|坏了|不正常|不好使)")
+VAGUE = re.compile("(?:有|出了?|出现|发生)?(?:故障|异常|问题|毛病|坏了?|不正常|不好使)")
 CHATTER = re.compile(
     r"请问|帮我|查一下|看看|为什么|为啥|怎么(?:办|回事|处理|解决|修)|咋回事|(?:是|有)?(?:什么|啥|哪些)原因|的?原因|如何处理|"
     r"老是|总是|经常|一直|突然|今天|刚才|出现|发生|可能|[了呢啊吗呀的]|[,。?!、]"
@@ -81,6 +82,13 @@ def search(db: sqlite3.Connection, pack: Pack, question: Question) -> Found:
     within = [{case for case in anywhere if not circle.isdisjoint(sites.get(case, ()))} for circle in circles] or [
         anywhere
     ]
+    # A symptom may name its own equipment, as 应答器丢失 does.
+    phrases = [equipment + symptom for equipment in question.equipment for symptom in question.symptoms]
+    named = (
+        name for phrase in phrases for name, score in pack.linker.similar("Phenomenon", phrase, shown) if score == 1
+    )
+    on_it = set[CaseKey]().union(*(shown[name] for name in named))
+    within = [allowed | on_it for allowed in within]
     attempts = [(allowed, floor, match) for floor, match in ((1.0, "same"), (CLOSE, "near")) for allowed in within]
     attempts.append((anywhere, 1.0, "other equipment"))
     if question.codes:
@@ -97,7 +105,21 @@ def search(db: sqlite3.Connection, pack: Pack, question: Question) -> Found:
             return Found(cases, match, used, _similar(alike, shown, within[-1], used))
     cases = next(filter(None, (coded & allowed for allowed in within)), set())
     match = "none" if not coded else "code only" if question.symptoms or not cases else "same"
-    return Found(cases or coded, match, [], _similar(alike, shown, within[-1], []))
+    similar = _similar(alike, shown, within[-1], [])
+    if not similar and not coded and circles:
+        similar = _usual_symptoms(db, circles[0])
+    return Found(cases or coded, match, [], similar)
+
+
+def _usual_symptoms(db: sqlite3.Connection, equipment: set[int]) -> list[dict[str, Any]]:
+    """When nothing is like the question, what this equipment has shown may suggest other words for it."""
+    cases = queries.cases_with(db, equipment)
+    names = queries.entity_names(db, "Phenomenon")
+    shown = defaultdict(set)
+    for case, keys in queries.entities_in(db, cases, "SHOWS").items():
+        for key in keys:
+            shown[names[key]].add(case)
+    return _similar([{}], shown, cases, [])
 
 
 def _similar(
