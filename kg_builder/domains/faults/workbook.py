@@ -1,5 +1,6 @@
 """The monthly analysis as an Excel workbook with charts."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +31,14 @@ LISTED = {
 
 def write_report(analysis: dict[str, Any], path: Path) -> None:
     with workbook(path) as book:
-        summary = [
+        summary: list[Sequence[Any]] = [
             ["月份 Month", analysis["month"]],
             *zip(FIGURES, _figures(analysis), strict=True),
             ["无日期, 未计入 Undated, not counted", analysis["undated_faults"]],
-            [
-                "重复故障 A repeat is",
-                f"同一设备{REPEAT_DAYS}天内再次故障 the same item failing again within {REPEAT_DAYS} days",
-            ],
+            [f"重复故障: 同一设备{REPEAT_DAYS}天内再次故障"],
+            [f"A repeat: the same item failing within {REPEAT_DAYS} days"],
         ]
-        add_table(book, "概览 Summary", ["项目 Item", "数值 Value"], ([a, b] for a, b in summary), [38, 70])
+        add_table(book, "概览 Summary", ["项目 Item", "数值 Value"], summary, [50, 14])
         for key, title in TABLES.items():
             _add_charted(book, title, analysis[key])
 
@@ -80,7 +79,10 @@ def _add_charted(book: Workbook, title: str, rows: list[dict[str, Any]]) -> None
             }
         )
         chart.set_legend({"position": "bottom"} if len(columns) > 1 else {"none": True})
-        chart.set_y_axis({"major_gridlines": {"visible": True, "line": {"color": "#E5E5E5"}}})
+        is_few = len(columns) > 1 and max(row["faults"] for row in rows) < 10
+        chart.set_y_axis(
+            {"major_unit": 1 if is_few else None, "major_gridlines": {"visible": True, "line": {"color": "#E5E5E5"}}}
+        )
         chart.set_size({"width": 760, "height": 360})
         sheet.insert_chart(cell, chart)
 
