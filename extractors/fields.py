@@ -10,6 +10,7 @@ from graph.records import Record
 from graph.settings import Settings
 
 VALUE_END = re.compile(r"[。;,\n]|\s{2}|\s(?!\d)|$")
+SENTENCE_END = re.compile(r"[。\n]|$")
 RUN_ON = 5
 BLANK = " \t\r\n\u3000"
 
@@ -21,6 +22,8 @@ class Column(Settings):
     headers: list[str]
     type: str = ""
     """The entity type of an `entity` column."""
+    is_sentence: bool = False
+    """Whether the value of such an inline field runs past commas."""
     separator: re.Pattern[str] | None = None
     """Between several entities in one cell."""
     pattern: re.Pattern[str] | None = None
@@ -40,6 +43,7 @@ class Splitter:
     def __init__(self, columns: Mapping[str, Column]) -> None:
         self._is_text = {role: column.kind == "text" for role, column in columns.items()}
         forms = {role: MOMENT if column.kind == "date" else column.pattern for role, column in columns.items()}
+        self._sentences = {role for role, column in columns.items() if column.is_sentence}
         self._forms = {role: form for role, form in forms.items() if form}
         self._roles = {normalise(header): role for role, column in columns.items() for header in column.headers}
         names = [re.escape(name) for name in sorted(self._roles, key=len, reverse=True) if not name.isascii()]
@@ -96,7 +100,7 @@ class Splitter:
 
     def _value_end(self, role: str, folded: str, start: int, end: int) -> tuple[int, int]:
         """Where a value stops and where text resumes. A date or station may run straight into the account."""
-        phrase = VALUE_END.search(folded, start, end)
+        phrase = (SENTENCE_END if role in self._sentences else VALUE_END).search(folded, start, end)
         assert phrase is not None
         form = self._forms.get(role)
         if form and (value := form.match(folded, start, end)) and value.end() + RUN_ON <= phrase.start():

@@ -16,3 +16,12 @@ def conflict(name: str, other: str, opposites: Sequence[Sequence[re.Pattern[str]
         if words and other_words and words != other_words:
             return True
     return False
+
+
+def rules_out(sentence: str, name: str, opposites: Sequence[Sequence[re.Pattern[str]]]) -> bool:
+    """Whether a sentence uses only the opposites of a word in the name."""
+    for group in opposites:
+        said, named = ({word for word in group if word.search(text)} for text in (sentence, name))
+        if said and named and said.isdisjoint(named):
+            return True
+    return False

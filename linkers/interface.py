@@ -14,5 +14,8 @@ class Linker(Protocol):
     def link(self, names: Sequence[Name]) -> Sequence[Entity]:
         """The entity of each name. It must not depend on the order or batches in which names arrive."""
 
-    def similar(self, type_: str, text: str, candidates: Iterable[str]) -> list[tuple[str, float]]:
-        """The candidates that may mean the same, best first. One that scores 1 says all that the text does."""
+    def similar(self, type_: str, text: str, candidates: Iterable[str], context: str = "") -> list[tuple[str, float]]:
+        """The candidates that may mean the same, best first. One that scores 1 says all that the text does.
+
+        `context` is the sentence that the text came from, which may rule some out.
+        """

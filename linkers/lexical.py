@@ -11,7 +11,7 @@ from graph.folding import in_digits, normalise
 from graph.hashing import digest, digest_file
 from graph.records import Entity, Name, Origin, Properties
 from graph.settings import Settings
-from linkers.guards import conflict
+from linkers.guards import conflict, rules_out
 from linkers.vocabulary import Term, Vocabulary
 
 VERSION = 1
@@ -71,17 +71,18 @@ class LexicalLinker:
     def link(self, names: Sequence[Name]) -> list[Entity]:
         return [self._entity(*name) for name in names]
 
-    def similar(self, type_: str, text: str, candidates: Iterable[str]) -> list[tuple[str, float]]:
+    def similar(self, type_: str, text: str, candidates: Iterable[str], context: str = "") -> list[tuple[str, float]]:
         from rapidfuzz.distance import Indel
 
         def key(name: str) -> str:
             return self.vocabulary.standardise(type_, normalise(name))
 
-        query, found = key(text), []
+        query, sentence, found = key(text), key(context), []
+        opposites = self._rules[type_].opposites
         for candidate in candidates:
             other = key(candidate)
             score = 1.0 if query in other else round(Indel.normalized_similarity(query, other), 3)
-            if score >= NEAR and not conflict(query, other, self._rules[type_].opposites):
+            if score >= NEAR and not conflict(query, other, opposites) and not rules_out(sentence, other, opposites):
                 found.append((candidate, score))
         return sorted(found, key=lambda pair: (-pair[1], len(pair[0]), pair[0]))
 

@@ -136,14 +136,14 @@ def test_equipment_on_board_belongs_to_its_trainset(build):
 
 def test_inline_fields_give_roles_and_properties(build, pack):
     text = "时间：2024年05月03日19时16分。线别：青临线。"
-    text += "故障描述：{S|红光带}。故障原因：{C|断线}。責任系統：电务。故障影响：延时01时05分。"
+    text += "故障描述：{S|红光带}。故障原因：{C|断线}。責任系統：电务。故障影响：客车2列，延时01时05分。"
     (case,), _ = build(text=text)
     assert case.properties == {
         "date": "2024-05-03",
         "time": "19:16",
         "line": "青临线",
         "responsible": "电务",
-        "impact": "延时01时05分",
+        "impact": "客车2列，延时01时05分",
         "delay_s": 3900,
         "occurrences": 1,
     }

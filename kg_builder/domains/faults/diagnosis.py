@@ -23,7 +23,7 @@ def diagnose(db: sqlite3.Connection, pack: Pack, tools: Tools, text: str, top: i
             f'Describe the symptom in 1 to {LONGEST_QUESTION:,} characters, such as "{pack.file.demo_question}".'
         )
     question = understand(pack, tools, text)
-    found = search(db, pack, question)
+    found = search(db, pack, question, text)
     cases = queries.load_cases(db, found.cases)
     repeats = list(find_repeats(pack, cases))
     came_back = {repeat.earlier.key for repeat in repeats}

@@ -64,7 +64,7 @@ def understand(pack: Pack, tools: Tools, text: str) -> Question:
     return Question(names("Position", equipment), names("Phenomenon", symptoms), names("Code", [c.text for c in codes]))
 
 
-def search(db: sqlite3.Connection, pack: Pack, question: Question) -> Found:
+def search(db: sqlite3.Connection, pack: Pack, question: Question, text: str) -> Found:
     """The closest cases there are: each condition is given up only when nothing meets it, and `match` says which."""
     each = [_equipment_circles(db, pack, name) for name in question.equipment]
     circles = [set().union(*(own[min(n, len(own) - 1)] for own in each)) for n in range(max(map(len, each), default=0))]
@@ -74,7 +74,7 @@ def search(db: sqlite3.Connection, pack: Pack, question: Question) -> Found:
         return Found(cases, "same" if cases else "none", [], [])
 
     keys = {name: key for key, name in queries.entity_names(db, "Phenomenon").items()} if question.symptoms else {}
-    alike = [dict(pack.linker.similar("Phenomenon", symptom, keys)) for symptom in question.symptoms]
+    alike = [dict(pack.linker.similar("Phenomenon", symptom, keys, text)) for symptom in question.symptoms]
     by_key = queries.cases_by_entity(db, {keys[name] for scores in alike for name in scores})
     shown = {name: by_key[keys[name]] for scores in alike for name in scores}
     anywhere = coded.union(*shown.values())
