@@ -21,10 +21,10 @@ def measure(scratch: Path, teacher: Path | None) -> None:
     )
     peer = run("-m", "benchmarks.spacy_peer", scratch / "spacy", whole[0], cores=1).seconds
 
-    table(f"Extraction of {whole[1]:,} characters", "", "Seconds", "Characters a second", "`kg extract` on one core is")
+    table(f"Extraction of {whole[1]:,} characters", "", "Seconds", "Characters a second", "")
     row("`kg extract`, one core", f"{one:.1f}", f"{whole[1] / one:,.0f}", "")
-    row("`kg extract`, two cores", f"{two:.1f}", f"{whole[1] / two:,.0f}", f"{one / two:.2f}x slower")
-    row("spaCy, one core", f"{peer:.1f}", f"{whole[1] / peer:,.0f}", f"{peer / one:.1f}x faster")
+    row("`kg extract`, two cores", f"{two:.1f}", f"{whole[1] / two:,.0f}", f"{one / two:.2f}x one core")
+    row("spaCy, one core", f"{peer:.1f}", f"{whole[1] / peer:,.0f}", f"one core is {peer / one:.1f}x this")
     if teacher:
         # Loading torch and the weights would swamp a sample, so it is timed apart and left out.
         loaded, done = (kg("extract", path, "--model", teacher, cores=1).seconds for path, _ in (tiny, sample))
@@ -33,7 +33,7 @@ def measure(scratch: Path, teacher: Path | None) -> None:
             f"Teacher, one core, {sample[1]:,} characters",
             f"{done - loaded:.1f}",
             f"{rate:,.0f}",
-            f"{whole[1] / one / rate:.0f}x faster",
+            f"one core is {whole[1] / one / rate:.0f}x this",
         )
 
 

@@ -1,8 +1,10 @@
 """`kg sync` beside plain MERGE, each on a new server."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import mkdtemp
 from unittest.mock import patch
 
 from benchmarks.building import built_workspace
@@ -13,38 +15,55 @@ from kg_builder import Workspace
 from tools.neo4j_compare import differences
 from tools.neo4j_server import running
 
+WARM_UP_RECORDS = 25_000
 PASSWORD = "benchmark-password"
 
 
 def measure(scratch: Path) -> None:
-    workspace = Workspace(built_workspace(scratch))
-    size = workspace.export(scratch / "graph.jsonl")
+    whole, small = Workspace(built_workspace(scratch)), Workspace(scratch / "warm-up")
+    write_log(scratch / "warm-up.csv", WARM_UP_RECORDS, longest=50, seed=3)
+    small.build(scratch / "warm-up.csv", "railway")
+    small.export(small.folder / "export.jsonl")
+    size = whole.export(whole.folder / "export.jsonl")
     table(f"Syncing {size['nodes']:,} nodes and {size['edges']:,} edges", "", "Seconds", "")
-    with running(scratch / "neo4j-merge", PASSWORD) as environment, patch.dict(os.environ, environment):
-        plain = _cold_then_warm(lambda: run("-m", "benchmarks.merge_peer", scratch / "graph.jsonl").seconds)
-    with running(scratch / "neo4j-sync", PASSWORD) as environment, patch.dict(os.environ, environment):
-
-        def sync() -> float:
-            return kg("sync", "-w", workspace.folder).seconds
-
-        for state, theirs, ours in zip(("just started", "warm"), plain, _cold_then_warm(sync), strict=True):
-            row(f"Batched `UNWIND ... MERGE`, server {state}", f"{theirs:.1f}", "")
+    for state, warm_up in (("just started", None), ("warm", small)):
+        with _server(scratch, _merge, warm_up):
+            theirs = _merge(whole)
+        row(f"Batched `UNWIND ... MERGE`, server {state}", f"{theirs:.1f}", "")
+        with _server(scratch, _sync, warm_up):
+            ours = _sync(whole)
             row(f"`kg sync`, server {state}", f"{ours:.1f}", f"{theirs / ours:.2f}x as fast")
-        row("`kg sync`, nothing changed", f"{sync():.1f}", "")
-        write_log(scratch / "more.csv", 100, seed=2)
-        workspace.build(scratch / "more.csv", "railway", sync=False)
-        row("`kg sync`, 100 records added", f"{sync():.1f}", "")
-        workspace.remove(scratch / "more.csv")
-        row("`kg sync`, those removed", f"{sync():.1f}", "")
-        row("Nodes and edges that differ from the export", "", len(differences(workspace)))
+            if warm_up:
+                _measure_changes(scratch, whole)
 
 
-def _cold_then_warm(load: Callable[[], float]) -> tuple[float, float]:
-    """Both times into an empty database. In the first, the server's JVM is still compiling its own code."""
-    cold = load()
-    with connect() as open_session, open_session() as session:
-        for name in session.run("SHOW CONSTRAINTS YIELD name").value():
-            session.run(f"DROP CONSTRAINT {name}").consume()
-        for pattern in ("()-[x]->()", "(x)"):
-            session.run(f"MATCH {pattern} CALL (x) {{ DELETE x }} IN TRANSACTIONS OF 10000 ROWS").consume()
-    return cold, load()
+def _measure_changes(scratch: Path, workspace: Workspace) -> None:
+    row("`kg sync`, nothing changed", f"{_sync(workspace):.1f}", "")
+    write_log(scratch / "more.csv", 100, seed=2)
+    workspace.build(scratch / "more.csv", "railway", sync=False)
+    row("`kg sync`, 100 records added", f"{_sync(workspace):.1f}", "")
+    workspace.remove(scratch / "more.csv")
+    row("`kg sync`, those removed", f"{_sync(workspace):.1f}", "")
+    row("Nodes and edges that differ from the export", "", len(differences(workspace)))
+
+
+def _merge(workspace: Workspace) -> float:
+    return run("-m", "benchmarks.merge_peer", workspace.folder / "export.jsonl").seconds
+
+
+def _sync(workspace: Workspace) -> float:
+    return kg("sync", "-w", workspace.folder).seconds
+
+
+@contextmanager
+def _server(scratch: Path, load: Callable[[Workspace], float], warm_up: Workspace | None) -> Iterator[None]:
+    """New and empty. Unless it has loaded and dropped another graph, its JVM is still compiling its own code."""
+    with running(Path(mkdtemp(dir=scratch)), PASSWORD) as environment, patch.dict(os.environ, environment):
+        if warm_up:
+            load(warm_up)
+            with connect() as open_session, open_session() as session:
+                for name in session.run("SHOW CONSTRAINTS YIELD name").value():
+                    session.run(f"DROP CONSTRAINT {name}").consume()
+                for pattern in ("()-[x]->()", "(x)"):
+                    session.run(f"MATCH {pattern} CALL (x) {{ DELETE x }} IN TRANSACTIONS OF 10000 ROWS").consume()
+        yield

@@ -17,7 +17,7 @@ from kg_builder.readers.headers import HeaderMatcher
 from kg_builder.stages import choose_tools, extraction_lines
 from kg_builder.workers import Workers
 
-CHUNK_CHARACTERS = 40_000
+CHUNK_CHARACTERS = 20_000
 
 
 class Extraction:

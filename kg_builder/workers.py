@@ -1,6 +1,7 @@
 """Running a function over chunks on every core, in order."""
 
 import gc
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
@@ -15,7 +16,8 @@ Result = TypeVar("Result")
 
 # Starting processes costs about as much as this many chunks do.
 WORTH_A_POOL = 4
-AHEAD = 3
+AHEAD = 2
+SWITCH_SECONDS = 0.0003
 IDLE_SECONDS = 10
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
@@ -29,14 +31,17 @@ class Workers:
     """loky, unlike multiprocessing, needs no `__main__` guard in the caller's script on any system."""
 
     def __init__(self, count: int | None = None) -> None:
-        self._count = count
+        """`count` includes this process."""
+        self._count, self._helpers = count, 0
         self._pool: Executor | None = None
+        self._switch_interval = sys.getswitchinterval()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._pool:
+            sys.setswitchinterval(self._switch_interval)
             self._pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
 
     def map(self, function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
@@ -49,9 +54,15 @@ class Workers:
             yield from map(function, chain(first, chunks))
             return
         running: deque[Future[Result]] = deque()
+        queued = AHEAD * self._helpers
         for chunk in chain(first, chunks):
-            running.append(self._pool.submit(function, chunk))
-            if len(running) >= AHEAD * (self._count or 1):
+            if sum(not future.done() for future in running) < queued:
+                running.append(self._pool.submit(function, chunk))
+            else:
+                # The helpers have enough to do, or are still starting, so this process takes a turn.
+                running.append(Future())
+                running[-1].set_result(function(chunk))
+            while running and (running[0].done() or len(running) > 4 * queued):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
@@ -59,9 +70,11 @@ class Workers:
     def _start(self) -> None:
         import loky
 
-        self._count = self._count or loky.cpu_count()
-        if self._count > 1:
+        self._helpers = (self._count or loky.cpu_count()) - 1
+        if self._helpers:
+            # A helper stalls until the pool's thread has read its result, which takes the GIL for each piece.
+            sys.setswitchinterval(SWITCH_SECONDS)
             # The timeout ends workers whose parent was killed.
             self._pool = loky.ProcessPoolExecutor(
-                self._count, timeout=IDLE_SECONDS, env=ONE_THREAD, initializer=collect_rarely
+                self._helpers, timeout=IDLE_SECONDS, env=ONE_THREAD, initializer=collect_rarely
             )

@@ -59,7 +59,18 @@ class Facts:
         for position, (case, role, name, field, start, end, score, origin, flags) in enumerate(links):
             self.names.append(name[:])
             self.links.append(
-                (key, position, case, role, field, start, end, score, origin, flags and orjson.dumps(flags))
+                (
+                    key,
+                    position,
+                    case,
+                    role,
+                    field,
+                    start,
+                    end,
+                    score,
+                    origin,
+                    orjson.dumps(flags).decode() if flags else "",
+                )
             )
 
 

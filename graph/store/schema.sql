@@ -103,7 +103,7 @@ CREATE TABLE links (             -- every span; the graph shows the first for ea
     end_char INTEGER NOT NULL,
     score REAL NOT NULL,
     origin TEXT NOT NULL,
-    flags BLOB,                  -- JSON
+    flags TEXT NOT NULL,         -- JSON, or empty
     PRIMARY KEY (record, position)
 ) WITHOUT ROWID;
 CREATE INDEX links_by_name ON links (name, case_number);
