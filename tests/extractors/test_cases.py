@@ -1,6 +1,7 @@
 """The rules alone: the mentions are given, so these do not depend on the model."""
 
 import time
+import timeit
 
 import pytest
 
@@ -178,8 +179,8 @@ def test_a_rows_delay_is_counted_once(build):
 )
 def test_cost_is_linear_in_a_very_long_cell(build, unit):
     def seconds(count):
-        started = time.process_time()
-        build(text="".join(unit.format(n=n + 1000) for n in range(count)))
-        return time.process_time() - started
+        # timeit turns off the cycle collector, one pass of which can outlast the work.
+        text = "".join(unit.format(n=n + 1000) for n in range(count))
+        return min(timeit.repeat(lambda: build(text=text), timer=time.process_time, number=1, repeat=3))
 
     assert seconds(4000) < 20 * seconds(500)
