@@ -3,7 +3,7 @@
 import tomllib
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import ValidationError, model_validator
 
@@ -33,7 +33,7 @@ class EntityType(Settings):
 class PackFile(Settings):
     name: str
     title: str
-    domain: str
+    domain: Literal["faults"]
     demo_question: str
     blanks: list[str] = []
     types: dict[Identifier, EntityType]

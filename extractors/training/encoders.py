@@ -26,10 +26,6 @@ class CharacterEncoder(nn.Module):
         self.characters = nn.Embedding.from_pretrained(vectors, freeze=False)
         self.roles = _zero_embedding(roles, self.width)
 
-    def character_vectors(self) -> Tensor:
-        vectors: Tensor = self.characters.weight
-        return vectors.detach()
-
     def forward(self, ids: Tensor, lengths: Tensor, roles: Tensor) -> Tensor:
         states: Tensor = self.characters(ids) + self.roles(roles)[:, None]
         return states

@@ -14,6 +14,7 @@ from extractors.tagger import Tagger, encode
 from extractors.tags import TagScheme
 from extractors.training.augmentation import Rewriter, fitting_windows
 from extractors.training.distillation import as_examples, distil, teacher_lessons
+from extractors.training.encoders import PretrainedEncoder
 from extractors.training.export import export_onnx
 from extractors.training.loop import as_function, fast_arithmetic
 from extractors.training.settings import Recipe
@@ -84,6 +85,7 @@ def train_models(
     parts = [list(rewriter.garbled_copy(random.Random(f"{recipe.seed} {n}"))) for n in range(recipe.augment)]
     lessons += teacher_lessons(teacher, parts, stages, "Labelling rewritten text", progress)
     checkpoint = stages / f"compact-{digest(recipe.model_dump(), [list(passage) for passage in extra])}.pt"
+    assert isinstance(network.encoder, PretrainedEncoder)
     vectors = network.encoder.character_vectors().cpu()
     compact = distil(teacher, vectors, training, rewriter, lessons, recipe, checkpoint, progress)
 

@@ -1,1 +1,1 @@
-"""Each domain's own questions. A pack selects its domain by name."""
+"""Each domain's own questions. A pack names its domain."""
