@@ -8,7 +8,7 @@ PACK := kg_builder/packs/railway
 demo: .venv/has-base
 	$(BIN)/kg demo
 
-test: .venv/has-train,test
+test: .venv/has-train,qlora,test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -25,7 +25,7 @@ benchmark: .venv/has-train,benchmark
 TEACHER ?= ../railway-teacher
 model: .venv/has-train
 	$(BIN)/kg train $(PACK)/corpus/train --out $(PACK)/model --preset rbcmc --encoder google-bert/bert-base-chinese \
-		--unlabelled $(PACK)/corpus/unlabelled --teacher $(TEACHER)
+		--unlabelled $(PACK)/corpus/unlabelled --rounds 12 --teacher $(TEACHER)
 
 # One marker for each set of extras that is installed.
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/python

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from extractors.labels import read_labels
+from extractors.labels.reading import read_labels
 from extractors.training.augmentation import Rewriter
 from graph.records import Example
 from kg_builder.pack import Pack
@@ -17,7 +17,7 @@ SYLLABLES = "青岚白鹭松涛雁回临溪柳沙石门枫桥望川禾丰金云�
 
 
 def corpus(part: str = "train") -> list[Example]:
-    return read_labels([Pack("railway").folder / "corpus" / part])
+    return read_labels([Pack("railway").folder / "corpus" / part]).examples
 
 
 def texts(longest: int = 320, seed: int = 0) -> Iterator[str]:

@@ -18,7 +18,7 @@ class Alphabet:
     def __init__(self, groups: Sequence[str]) -> None:
         self.groups = list(groups)
         self._table = np.full(0x110000, UNKNOWN, dtype=np.int32)
-        self._table[_code_points("".join(groups))] = np.repeat(np.arange(len(groups)), [len(g) for g in groups])
+        self._table[code_points("".join(groups))] = np.repeat(np.arange(len(groups)), [len(g) for g in groups])
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -34,7 +34,7 @@ class Alphabet:
         """Right-padded token ids, and the lengths."""
         lengths = np.array([len(text) for text in texts], dtype=np.int64)
         ids = np.full((len(texts), lengths.max()), PADDING, dtype=np.int64)
-        ids[real_positions(lengths)] = self._table[_code_points("".join(texts))]
+        ids[real_positions(lengths)] = self._table[code_points("".join(texts))]
         return ids, lengths
 
 
@@ -43,5 +43,5 @@ def real_positions(lengths: NDArray[np.int64]) -> NDArray[np.bool_]:
     return np.arange(lengths.max()) < lengths[:, None]
 
 
-def _code_points(text: str) -> NDArray[np.uint32]:
+def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)

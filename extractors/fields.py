@@ -40,12 +40,14 @@ class Segment(NamedTuple):
 
 
 class Splitter:
-    def __init__(self, columns: Mapping[str, Column]) -> None:
+    def __init__(self, columns: Mapping[str, Column], *, inline: bool = True) -> None:
+        """Without `inline`, a text cell is always one passage."""
         self._is_text = {role: column.kind == "text" for role, column in columns.items()}
         forms = {role: MOMENT if column.kind == "date" else column.pattern for role, column in columns.items()}
         self._sentences = {role for role, column in columns.items() if column.is_sentence}
         self._forms = {role: form for role, form in forms.items() if form}
         self._roles = {normalise(header): role for role, column in columns.items() for header in column.headers}
+        self._roles = self._roles if inline else {}
         names = [re.escape(name) for name in sorted(self._roles, key=len, reverse=True) if not name.isascii()]
         long, every = ("|".join(group) or "(?!)" for group in ([name for name in names if len(name) > 3], names))
         # A short name counts only at the start of a phrase: 恢复时间: is not the field 时间.

@@ -4,15 +4,17 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import orjson
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from graph.errors import KgError
 from graph.hashing import digest, digest_file
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 ALPHABET = "alphabet.json"
 WEIGHTS = {"compact": "network.onnx", "teacher": "network.safetensors"}
+PAIR_WEIGHTS = "relations.onnx"
+CHECKPOINTS = "checkpoints"
 
 
 class Card(BaseModel):
@@ -32,6 +34,11 @@ class Manifest(BaseModel):
     roles: list[str]
     architecture: dict[str, Any]
     temperature: float = 1.0
+    layers: int = Field(1, description="How many mentions can cover one character")
+    label_depth: int | None = Field(None, description="Labels such as A/B/C were cut to this many parts")
+    relations: list[str] = []
+    reach: int = Field(0, description="How many places apart two related mentions can be")
+    threshold: float = Field(0.3, description="The least score of a relation")
     card: Card = Card()
 
     @classmethod
@@ -45,10 +52,14 @@ class Manifest(BaseModel):
             manifest = cls.model_validate(content)
         except (OSError, orjson.JSONDecodeError, ValidationError, KeyError, TypeError) as error:
             raise KgError(f"{folder} is not a model folder: its {MANIFEST} is missing or damaged.") from error
-        for name in (ALPHABET, WEIGHTS[manifest.kind]):
+        for name in manifest.files:
             if not (folder / name).is_file():
                 raise KgError(f"The model in {folder} lacks {name}. Copy the whole folder.")
         return manifest
+
+    @property
+    def files(self) -> list[str]:
+        return [ALPHABET, WEIGHTS[self.kind], *([PAIR_WEIGHTS] if self.relations and self.kind == "compact" else [])]
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -57,5 +68,5 @@ class Manifest(BaseModel):
 def fingerprint(folder: Path) -> str:
     """Changes with anything that changes the model's output, and not with its card or its place."""
     manifest = Manifest.read(folder)
-    files = [digest_file(folder / name) for name in (ALPHABET, WEIGHTS[manifest.kind])]
-    return digest(manifest.model_dump(exclude={"card"}), files)
+    files = [digest_file(folder / name) for name in manifest.files]
+    return digest(manifest.model_dump(exclude={"card"}, exclude_unset=True), files)

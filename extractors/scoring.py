@@ -1,45 +1,73 @@
-"""Precision, recall and F1 of mentions."""
+"""Precision, recall and F1 of mentions and relations."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any
 
-from graph.records import Mention
+from extractors.examples import triples
+from graph.records import Example, Mention
 
-Match = Callable[[Mention, Mention], bool]
-
-
-def score(gold: Sequence[Sequence[Mention]], found: Sequence[Sequence[Mention]]) -> dict[str, Any]:
-    """Strict micro scores, with the same under `overlap` for spans that share half the longer one."""
-    return _score(gold, found, _is_exact) | {"overlap": _score(gold, found, _overlaps)}
+MEASURES = ("precision", "recall", "f1")
+Tally = tuple[Counter[str], Counter[str], Counter[str]]
+"""By label: how many were right, how many were given, how many were wanted."""
 
 
-def _is_exact(a: Mention, b: Mention) -> bool:
-    return a.start == b.start and a.end == b.end
+def score(gold: Sequence[Example], found: Sequence[Example]) -> dict[str, Any]:
+    """Strict scores; under `overlap`, those of spans that share half the longer one; and any under `relations`."""
+    pairs = list(zip(gold, found, strict=True))
+    strict = _tally(({m[:3] for m in a.mentions}, {m[:3] for m in b.mentions}) for a, b in pairs)
+    near = Counter(label for a, b in pairs for label in _near_matches(a.mentions, b.mentions))
+    scores = _summary(strict) | {"overlap": _summary((near, *strict[1:]))}
+    if any(example.relations for example in gold):
+        scores["relations"] = _summary(
+            _tally(({t[:3] for t in triples(a)}, {t[:3] for t in triples(b)}) for a, b in pairs)
+        )
+    return scores
+
+
+def _tally(sides: Iterable[tuple[set[tuple[Any, Any, str]], set[tuple[Any, Any, str]]]]) -> Tally:
+    tally: Tally = Counter(), Counter(), Counter()
+    for wanted, given in sides:
+        for counter, items in zip(tally, (wanted & given, given, wanted), strict=True):
+            counter.update(label for _, _, label in items)
+    return tally
+
+
+def _near_matches(truths: Sequence[Mention], guesses: Sequence[Mention]) -> list[str]:
+    exact = {m[:3] for m in truths} & {m[:3] for m in guesses}
+    unmatched, labels = [m for m in truths if m[:3] not in exact], [label for _, _, label in exact]
+    for guess in (m for m in guesses if m[:3] not in exact):
+        if truth := next(
+            (truth for truth in unmatched if truth.label == guess.label and _overlaps(truth, guess)), None
+        ):
+            unmatched.remove(truth)
+            labels.append(guess.label)
+    return labels
 
 
 def _overlaps(a: Mention, b: Mention) -> bool:
     return 2 * (min(a.end, b.end) - max(a.start, b.start)) >= max(a.end - a.start, b.end - b.start)
 
 
-def _score(gold: Sequence[Sequence[Mention]], found: Sequence[Sequence[Mention]], match: Match) -> dict[str, Any]:
-    right: Counter[str] = Counter()
-    for truths, guesses in zip(gold, found, strict=True):
-        unmatched = list(truths)
-        for guess in guesses:
-            truth = next((truth for truth in unmatched if truth.label == guess.label and match(truth, guess)), None)
-            if truth:
-                unmatched.remove(truth)
-                right[guess.label] += 1
-    wanted, given = (Counter(mention.label for mentions in side for mention in mentions) for side in (gold, found))
-    by_label = {label: _measures(right[label], given[label], wanted[label]) for label in sorted(wanted | given)}
-    return _measures(right.total(), given.total(), wanted.total()) | {"by_label": by_label}
+def _summary(tally: Tally) -> dict[str, Any]:
+    """Micro averages, with `macro` over every label that was wanted or given."""
+    by_label = {label: _measures(*(counter[label] for counter in tally)) for label in sorted(tally[1] | tally[2])}
+    macro = {name: fmean([scores[name] for scores in by_label.values()] or [0]) for name in MEASURES}
+    return _rounded(_measures(*(counter.total() for counter in tally))) | {
+        "macro": _rounded(macro),
+        "by_label": {label: _rounded(scores) for label, scores in by_label.items()},
+    }
 
 
-def _measures(right: int, given: int, wanted: int) -> dict[str, Any]:
+def _measures(right: int, given: int, wanted: int) -> dict[str, float]:
     return {
-        "precision": round(right / (given or 1), 4),
-        "recall": round(right / (wanted or 1), 4),
-        "f1": round(2 * right / (given + wanted or 1), 4),
+        "precision": right / (given or 1),
+        "recall": right / (wanted or 1),
+        "f1": 2 * right / (given + wanted or 1),
         "support": wanted,
     }
+
+
+def _rounded(scores: dict[str, float]) -> dict[str, Any]:
+    return {name: round(value, 4) for name, value in scores.items()}

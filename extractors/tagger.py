@@ -1,6 +1,7 @@
-"""Passages to mentions, through a teacher or a compact model alike."""
+"""Passages to mentions and relations, through a teacher or a compact model alike."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -8,70 +9,54 @@ import numpy as np
 
 from extractors.alphabet import Alphabet, real_positions
 from extractors.decoding import Decoder, Floats, Ints, Transitions
-from extractors.model_folder import ALPHABET, WEIGHTS, Manifest
+from extractors.examples import assemble, triples
+from extractors.model_folder import ALPHABET, Manifest
+from extractors.pairs import candidates
+from extractors.runtime import Runtime, by_length, encode, onnx_runtime
 from extractors.tags import TagScheme
-from graph.errors import KgError, MissingExtraError
-from graph.records import Mention, Passage
+from graph.errors import MissingExtraError
+from graph.records import Example, Mention, Passage, Relation
 
 WINDOW = 320
 MARGIN = 64
 BATCH_CHARACTERS = 1536
 DECODE_CHARACTERS = 32_768
+DECODE_TRANSITIONS = 100_000_000
+FAINTEST_RELATION = 0.01
 
 
-class Batch(NamedTuple):
-    ids: Ints
+class _Group(NamedTuple):
+    """Windows that are decoded together, longest first."""
+
+    indices: list[int]
     lengths: Ints
-    roles: Ints
-
-
-def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices, longest first, in groups whose padded size stays within the budget."""
-    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-    start = 0
-    while start < len(order):
-        size = max(1, budget // lengths[order[start]])
-        yield order[start : start + size]
-        start += size
-
-
-def encode(passages: Sequence[Passage], alphabet: Alphabet, roles: list[str]) -> Batch:
-    """A role that the model never learned reads as its first one, plain text."""
-    numbers = {role: number for number, role in enumerate(roles)}
-    ids, lengths = alphabet.encode([passage.text for passage in passages])
-    return Batch(ids, lengths, np.array([numbers.get(passage.role, 0) for passage in passages], dtype=np.int64))
+    emissions: list[Floats]
+    features: Floats
 
 
 class Tagger:
-    def __init__(
-        self,
-        manifest: Manifest,
-        alphabet: Alphabet,
-        network: Callable[[Batch], Floats],
-        transitions: Transitions | None = None,
-    ) -> None:
+    def __init__(self, manifest: Manifest, alphabet: Alphabet, runtime: Runtime) -> None:
         self.manifest = manifest
         self.alphabet = alphabet
-        self._network = network
-        self._decoder = Decoder(TagScheme(manifest.labels), transitions)
+        self.runtime = runtime
+        self.scheme = TagScheme(manifest.labels)
+        learned = runtime.transitions and Transitions(*(part / manifest.temperature for part in runtime.transitions))
+        self._decoder = Decoder(self.scheme, learned)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """A compact model runs on one thread, since processes scale better; a teacher runs as torch is set."""
         manifest = Manifest.read(folder)
         alphabet = Alphabet.read(folder / ALPHABET)
         if manifest.kind == "compact":
-            return cls(manifest, alphabet, _onnx_network(folder / WEIGHTS["compact"]))
+            return cls(manifest, alphabet, onnx_runtime(folder, manifest))
         try:
-            from extractors.training.loop import as_function
             from extractors.training.teacher import load_teacher
         except ImportError as error:
             raise MissingExtraError("A teacher model", "train") from error
-        network = load_teacher(folder, manifest, alphabet)
-        return cls(manifest, alphabet, as_function(network), network.transitions())
+        return cls(manifest, alphabet, load_teacher(folder, manifest, alphabet).runtime())
 
-    def tag(self, passages: Sequence[Passage]) -> list[list[Mention]]:
-        """The mentions of each passage, in order. A passage's result does not depend on the others."""
+    def tag(self, passages: Sequence[Passage]) -> list[Example]:
+        """Each passage with what was found in it. A passage's result does not depend on the others."""
         owners, windows = [], []
         for number, passage in enumerate(passages):
             text = passage.text
@@ -83,43 +68,92 @@ class Tagger:
                     passage if len(text) <= WINDOW else Passage(text[offset : offset + WINDOW], passage.role)
                 )
 
-        in_window: list[list[Mention]] = [[]] * len(windows)
-        for group, emissions, lengths in self._emissions(windows):
-            for index, mentions in zip(group, self._decoder.decode(emissions, lengths), strict=True):
-                in_window[index] = mentions
+        found: dict[int, Example] = {}
+        parts: dict[int, list[tuple[int, Example, Sequence[list[Mention]]]]] = {}
+        for group in self._groups(windows):
+            examples, layers = self._decode(group, windows)
+            if self.manifest.relations:
+                examples = [self._surest(example) for example in self._relate(group, examples)]
+            for index, example, layered in zip(group.indices, examples, layers, strict=True):
+                number, offset = owners[index]
+                if example.passage is passages[number]:
+                    found[number] = example
+                else:
+                    parts.setdefault(number, []).append((offset, example, layered))
+        found |= {number: _stitched(passages[number], sorted(seen)) for number, seen in parts.items()}
+        return [found.get(number) or Example(passage, []) for number, passage in enumerate(passages)]
 
-        found: list[list[Mention]] = [[] for _ in passages]
-        for (number, offset), mentions in zip(owners, in_window, strict=True):
-            length = len(passages[number].text)
-            if length <= WINDOW:
-                found[number] = mentions
-            else:
-                _stitch(found[number], mentions, offset, length)
-        return found
+    def beliefs(self, windows: Sequence[Passage]) -> Iterator[tuple[Example, Floats]]:
+        """In no set order: the mentions with every relation's probability, and each tag's by character and layer."""
+        for group in self._groups(windows):
+            examples, _ = self._decode(group, windows)
+            tags = np.stack([self._decoder.marginals(layer, group.lengths) for layer in group.emissions], axis=1)
+            related = self._relate(group, examples) if self.manifest.relations else examples
+            yield from zip(related, np.split(tags, np.cumsum(group.lengths)[:-1]), strict=True)
 
-    def soft_labels(self, passages: Sequence[Passage]) -> list[Floats]:
-        """Tag probabilities for each character of passages that fit one window."""
-        labels: list[Floats] = [np.empty(0)] * len(passages)
-        for group, emissions, lengths in self._emissions(passages):
-            marginals = self._decoder.marginals(emissions, lengths).astype(np.float16)
-            for index, rows in zip(group, np.split(marginals, np.cumsum(lengths)[:-1]), strict=True):
-                labels[index] = rows
-        return labels
-
-    def _emissions(self, passages: Sequence[Passage]) -> Iterator[tuple[list[int], Floats, Ints]]:
+    def _groups(self, windows: Sequence[Passage]) -> Iterator[_Group]:
         """The network is fastest on batches that fit the cache, the decoder on many of those together."""
-        lengths = np.array([len(passage.text) for passage in passages], dtype=np.int64)
+        lengths = np.array([len(window.text) for window in windows], dtype=np.int64)
+        tags, layers = self.scheme.size, self.manifest.layers
+        enough = min(DECODE_CHARACTERS, DECODE_TRANSITIONS // tags**2)
         group: list[int] = []
         parts: list[Floats] = []
         done = size = 0
         for indices in by_length(lengths.tolist(), BATCH_CHARACTERS):
-            batch = encode([passages[index] for index in indices], self.alphabet, self.manifest.roles)
-            parts.append(self._network(batch)[real_positions(batch.lengths)])
+            batch = encode([windows[index] for index in indices], self.alphabet, self.manifest.roles)
+            parts.append(self.runtime.read(batch)[real_positions(batch.lengths)])
             group += indices
             done, size = done + len(indices), size + len(parts[-1])
-            if size >= DECODE_CHARACTERS or done == len(passages):
-                yield group, np.concatenate(parts) / np.float32(self.manifest.temperature), lengths[group]
+            if size >= enough or done == len(windows):
+                *scores, features = np.split(np.concatenate(parts), tags * np.arange(1, layers + 1), axis=1)
+                emissions = [layer / np.float32(self.manifest.temperature) for layer in scores]
+                yield _Group(group, lengths[group], emissions, np.ascontiguousarray(features))
                 group, parts, size = [], [], 0
+
+    def _decode(self, group: _Group, windows: Sequence[Passage]) -> tuple[list[Example], list[Sequence[list[Mention]]]]:
+        """Each window's mentions, together and layer by layer."""
+        by_layer = [self._decoder.decode(emissions, group.lengths) for emissions in group.emissions]
+        layers: list[Sequence[list[Mention]]] = list(zip(*by_layer, strict=True))
+        examples = [
+            assemble(windows[index], dict(enumerate(chain(*each))))
+            if any(each[1:])
+            else Example(windows[index], each[0])
+            for index, each in zip(group.indices, layers, strict=True)
+        ]
+        return examples, layers
+
+    def _relate(self, group: _Group, examples: list[Example]) -> list[Example]:
+        pairs = candidates(examples, self.manifest.labels, self.manifest.reach)
+        if not len(pairs.ends):
+            return examples
+        chances = self.runtime.relate(group.features, pairs)
+        rows, kinds = np.nonzero(chances >= FAINTEST_RELATION)
+        places = [(n, place) for n, example in enumerate(examples) for place in range(len(example.mentions))]
+        relations: list[list[Relation]] = [[] for _ in examples]
+        for (head, tail), kind, chance in zip(
+            pairs.ends[rows].tolist(), kinds.tolist(), chances[rows, kinds].tolist(), strict=True
+        ):
+            number, place = places[head]
+            relations[number].append(Relation(place, places[tail][1], self.manifest.relations[kind], chance))
+        return [example._replace(relations=each) for example, each in zip(examples, relations, strict=True)]
+
+    def _surest(self, example: Example) -> Example:
+        """A relation is only as sure as its less sure end."""
+        mentions = example.mentions
+        scored = (
+            Relation(head, tail, label, round(chance * min(mentions[head].score, mentions[tail].score), 3))
+            for head, tail, label, chance in example.relations
+        )
+        return example._replace(relations=tuple(r for r in scored if r.score >= self.manifest.threshold))
+
+
+def _stitched(passage: Passage, windows: Sequence[tuple[int, Example, Sequence[list[Mention]]]]) -> Example:
+    kept: list[list[Mention]] = [[] for _ in windows[0][2]]
+    for offset, _, layers in windows:
+        for so_far, mentions in zip(kept, layers, strict=True):
+            _stitch(so_far, mentions, offset, len(passage.text))
+    relations = [triple for offset, example, _ in windows for triple in triples(example, offset)]
+    return assemble(passage, {mention[:3]: mention for mention in chain(*kept)}, relations)
 
 
 def _stitch(kept: list[Mention], mentions: list[Mention], offset: int, length: int) -> None:
@@ -134,19 +168,3 @@ def _stitch(kept: list[Mention], mentions: list[Mention], offset: int, length: i
         elif kept[-1].end == offset + 2 * MARGIN < offset + end:
             # The earlier window's edge cut this mention short.
             kept[-1] = kept[-1]._replace(end=offset + end)
-
-
-def _onnx_network(path: Path) -> Callable[[Batch], Floats]:
-    import onnxruntime
-    from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # Memory patterns are planned for each input shape, and few batches share one.
-    options.enable_mem_pattern = False
-    try:
-        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    except (Fail, InvalidArgument, InvalidProtobuf) as error:
-        raise KgError(f"{path} is damaged. Copy the model again.") from error
-    return lambda batch: session.run(None, batch._asdict())[0]

@@ -1,6 +1,7 @@
 """The BMES tag scheme: tag 0 is outside, then begin, middle, end and single for each label."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from graph.records import Mention
 
 BEGIN, MIDDLE, END, SINGLE = range(4)
+Style = Literal["bio", "bmeo", "bmes"]
+FOLDS = {"bio": (0, 1, 1, 0), "bmeo": (0, 1, 2, 0), "bmes": (0, 1, 2, 3)}
 
 
 class TagScheme:
@@ -31,3 +34,27 @@ class TagScheme:
             tags[start] = first + BEGIN
             tags[end - 1] = first + (END if end - start > 1 else SINGLE)
         return tags
+
+    def encode_layers(self, length: int, mentions: Sequence[Mention], count: int) -> NDArray[np.int64]:
+        """Tags by character and layer."""
+        layers = [*in_layers(mentions), *[[]] * count]
+        return np.stack([self.encode(length, layer) for layer in layers[:count]], axis=1)
+
+    def folded(self, style: Style) -> NDArray[np.int64]:
+        """Each tag's number in a coarser scheme. The legal paths of the two match one to one, so one decoder serves."""
+        parts = np.array(FOLDS[style])
+        numbers = 1 + (parts.max() + 1) * np.arange(len(self.labels))[:, None] + parts
+        return np.concatenate([[0], numbers.ravel()])
+
+
+def in_layers(mentions: Iterable[Mention]) -> list[list[Mention]]:
+    """Mentions dealt into layers that have no overlap, the longest first."""
+    layers: list[list[Mention]] = []
+    for mention in sorted(mentions, key=lambda m: (m.start - m.end, m)):
+        for layer in layers:
+            if all(other.end <= mention.start or mention.end <= other.start for other in layer):
+                layer.append(mention)
+                break
+        else:
+            layers.append([mention])
+    return layers

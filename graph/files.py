@@ -23,9 +23,13 @@ def find_files(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def read_text(path: Path) -> str:
+    return as_text(path.read_bytes())
+
+
+def as_text(content: bytes) -> str:
     # The smallest sample and no threshold: the library would otherwise reject a log for its ⅠG, ① or √ as garbled.
     encodings = ["utf_8", "gb18030", "utf_16"]
-    match = from_bytes(path.read_bytes(), cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf).best()
+    match = from_bytes(content, cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf).best()
     if match is None:
         raise InputError("not UTF-8, GB18030 or UTF-16 text, or cut short; save it again as UTF-8")
     return str(match).removeprefix("\ufeff")

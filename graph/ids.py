@@ -46,8 +46,8 @@ def entity_id(namespace: str, type_: str, scope: str, name: str) -> str:
     return f"kge{digest(namespace, type_, scope, name)}"
 
 
-def edge_id(type_: str, source: str, target: str) -> str:
-    return "kgl" + blake2b(f"{type_} {source} {target}".encode(), digest_size=12).hexdigest()
+def edge_id(type_: str, source: str, target: str, record: str = "") -> str:
+    return "kgl" + blake2b(f"{type_} {source} {target}{record}".encode(), digest_size=12).hexdigest()
 
 
 def hashes_in(node: str) -> tuple[str, str]:

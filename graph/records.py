@@ -1,5 +1,6 @@
 """The record types that every layer shares."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 Origin = Literal["text", "column", "vocabulary", "rule", "review"]
@@ -22,11 +23,21 @@ class Mention(NamedTuple):
     score: float = 1.0
 
 
+class Relation(NamedTuple):
+    """From one mention of a passage to another, each given by its place in the passage's list."""
+
+    head: int
+    tail: int
+    label: str
+    score: float = 1.0
+
+
 class Example(NamedTuple):
-    """A labelled passage."""
+    """A labelled passage. Its mentions are sorted, and may lie inside one another."""
 
     passage: Passage
     mentions: list[Mention]
+    relations: Sequence[Relation] = ()
 
 
 Layout = tuple[tuple[str, str], ...]
@@ -95,7 +106,7 @@ class Edge(NamedTuple):
 
 
 class Node(NamedTuple):
-    """A node of the exported graph, with the edges that leave it."""
+    """A node of the exported graph, with the edges that leave it. A record also has those that it states."""
 
     id: str
     labels: tuple[str, ...]

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
-"""A label, edge type or property name, which is safe in Cypher and in a file name."""
+Identifier = Annotated[str, StringConstraints(pattern=r"^\p{L}[\p{L}\p{N}_]*$")]
+"""A label, edge type or property name, in any script, which is safe in Cypher and in a file name."""
 
 
 class Settings(BaseModel):

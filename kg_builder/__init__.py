@@ -6,13 +6,25 @@ from typing import TYPE_CHECKING, Any
 from graph.errors import KgError
 
 if TYPE_CHECKING:
-    from kg_builder.models import evaluate, extract, train
+    from kg_builder.comparison import compare
+    from kg_builder.evaluation import evaluate
+    from kg_builder.extraction import extract
+    from kg_builder.pack_making import new_pack
     from kg_builder.samples import demo
+    from kg_builder.training import train
     from kg_builder.workspace import Workspace
 
-__all__ = ["KgError", "Workspace", "demo", "evaluate", "extract", "train"]
+__all__ = ["KgError", "Workspace", "compare", "demo", "evaluate", "extract", "new_pack", "train"]
 
-_HOMES = {"Workspace": "workspace", "demo": "samples", "evaluate": "models", "extract": "models", "train": "models"}
+_HOMES = {
+    "Workspace": "workspace",
+    "compare": "comparison",
+    "demo": "samples",
+    "evaluate": "evaluation",
+    "extract": "extraction",
+    "new_pack": "pack_making",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> Any:

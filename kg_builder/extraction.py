@@ -10,14 +10,26 @@ import orjson
 from graph.errors import InputError
 from graph.files import find_files
 from graph.records import Record
-from kg_builder.pack import PLAIN_COLUMNS, Pack
-from kg_builder.paths import printable
+from kg_builder.pack import PLAIN_COLUMNS, Pack, optional_pack
+from kg_builder.paths import PathLike, Paths, as_paths, printable
 from kg_builder.readers.formats import read_file, reason_to_skip, unmatched_columns
 from kg_builder.readers.headers import HeaderMatcher
 from kg_builder.stages import choose_tools, extraction_lines
 from kg_builder.workers import Workers
 
 CHUNK_CHARACTERS = 20_000
+
+
+def extract(
+    paths: Paths,
+    pack: PathLike | None = None,
+    *,
+    model: PathLike | None = None,
+    columns: Mapping[str, str] | None = None,
+    workers: int | None = None,
+) -> "Extraction":
+    """The mentions and relations in each text of these files, by a pack's model or by a model folder."""
+    return Extraction(as_paths(paths), optional_pack(pack), Path(model) if model else None, columns or {}, workers)
 
 
 class Extraction:

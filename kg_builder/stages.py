@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
 
+from extractors.cases.statements import statements
 from extractors.fields import Segment, Splitter
 from extractors.model_folder import Manifest, fingerprint
 from graph.errors import KgError
-from graph.records import Mention, Passage, Record
+from graph.records import Example, Passage, Record
 from graph.store.facts import Facts, Stored
 from kg_builder.pack import PLAIN_COLUMNS, Pack
 
@@ -45,8 +46,8 @@ def splitter_of(tools: Tools) -> Splitter:
     return load_pack(tools).splitter if tools.pack else Splitter(PLAIN_COLUMNS)
 
 
-def tag(tools: Tools, records: Sequence[Sequence[Segment]]) -> list[list[list[Mention]]]:
-    """The mentions of each passage of each record. Logs repeat themselves, so each distinct passage is tagged once."""
+def tag(tools: Tools, records: Sequence[Sequence[Segment]]) -> list[list[Example]]:
+    """What is found in each passage of each record. Logs repeat themselves, so each distinct passage is tagged once."""
     keys = [(segment.text, segment.role) for segments in records for segment in segments]
     distinct = [Passage(*key) for key in dict.fromkeys(keys)]
     found = dict(zip(distinct, load_tagger(tools).tag(distinct), strict=True))
@@ -63,10 +64,19 @@ def make_facts(tools: Tools, path_hash: str, chunk: list[Stored]) -> Facts:
         found = tag(tools, [passages for passages, _ in parts])
     else:
         found = [stored.found() for stored in chunk]
+    is_renamed = any(label != type_ for label, type_ in pack.types.items())
     facts, build = Facts(path_hash), pack.case_builder.build
-    for stored, record, (passages, values), mentions in zip(chunk, records, parts, found, strict=True):
-        facts.add(stored, mentions, *build(record, passages, mentions, values))
+    for stored, record, (passages, values), raw in zip(chunk, records, parts, found, strict=True):
+        typed = [_with_types(example, pack) for example in raw] if is_renamed else raw
+        cases, links = build(record, passages, [example.mentions for example in typed], values)
+        facts.add(stored, raw, cases, links)
+        if any(example.relations for example in raw):
+            facts.add_relations(stored, raw, statements(passages, typed, links, pack.edge_type))
     return facts
+
+
+def _with_types(example: Example, pack: Pack) -> Example:
+    return example._replace(mentions=[m._replace(label=pack.types[m.label]) for m in example.mentions])
 
 
 def extraction_lines(tools: Tools, chunk: list[tuple[str, Record]]) -> bytes:
@@ -75,15 +85,18 @@ def extraction_lines(tools: Tools, chunk: list[tuple[str, Record]]) -> bytes:
     passages = [splitter.split(record)[0] for _, record in chunk]
     lines = []
     for (source, record), segments, found in zip(chunk, passages, tag(tools, passages), strict=True):
-        by_field: dict[str, list[dict[str, Any]]] = {f: [] for f in splitter.text_fields(record)}
-        for (field, offset, _, text), mentions in zip(segments, found, strict=True):
-            by_field[field] += [
+        by_field: dict[str, tuple[list[Any], list[Any]]] = {f: ([], []) for f in splitter.text_fields(record)}
+        for (field, offset, _, text), (_, mentions, relations) in zip(segments, found, strict=True):
+            spans, pairs = by_field[field]
+            for head, tail, label, score in relations:
+                pairs.append({"head": len(spans) + head, "tail": len(spans) + tail, "label": label, "score": score})
+            spans += [
                 {"start": offset + start, "end": offset + end, "label": label, "text": text[start:end], "score": score}
                 for start, end, label, score in mentions
             ]
-        for field, spans in by_field.items():
+        for field, (spans, pairs) in by_field.items():
             line = {"source": source, "where": record.where, "field": field, "text": record.cells[field]}
-            lines.append(orjson.dumps(line | {"mentions": spans, "relations": []}, option=orjson.OPT_APPEND_NEWLINE))
+            lines.append(orjson.dumps(line | {"mentions": spans, "relations": pairs}, option=orjson.OPT_APPEND_NEWLINE))
     return b"".join(lines)
 
 
@@ -91,9 +104,10 @@ def choose_tools(pack: Pack | None, model: Path | None) -> Tools:
     folder = model or (pack.model if pack else None)
     if folder is None:
         raise KgError("Name a pack with --pack, or a model folder with --model.")
-    if pack and (unknown := set(Manifest.read(folder).labels) - pack.roles.keys()):
+    if pack and (unknown := set(Manifest.read(folder).labels) - pack.types.keys()):
         raise KgError(
-            f"The model in {folder} tags {', '.join(sorted(unknown))}, which the {pack.name} pack has no type for."
+            f"The model in {folder} tags {', '.join(sorted(unknown))}, which the {pack.name} pack has no type for. "
+            f"Make a pack for it: kg pack new FOLDER --from LABELS --model {folder}"
         )
     rules = pack.column_fingerprint + pack.case_fingerprint if pack else ""
     return Tools(pack.folder if pack else None, folder.resolve(), fingerprint(folder), rules)

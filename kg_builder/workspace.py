@@ -207,9 +207,8 @@ class Workspace:
         stored = packs.get(name or "") or (next(iter(packs.values())) if name is None and len(packs) == 1 else None)
         if stored is None:
             raise KgError(f"Name one of this workspace's packs with --pack: {', '.join(packs) or 'it has none yet'}.")
-        return stored, Pack(
-            locate(stored.location[2:], self.folder) if stored.location.startswith("./") else stored.location
-        )
+        place = stored.location
+        return stored, Pack(locate(place[2:], self.folder) if place.startswith("./") else place)
 
     def _output(self, path: PathLike) -> Path:
         target = Path(path)

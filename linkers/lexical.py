@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graph import ids
-from graph.folding import in_digits, normalise
+from graph.folding import fold, in_digits, normalise
 from graph.hashing import digest, digest_file
 from graph.records import Entity, Name, Origin, Properties
 from graph.settings import Settings
@@ -37,6 +37,8 @@ class NameRules(Settings):
     """How one type's names are read. Patterns see the normalised name."""
 
     rewrite: list[tuple[re.Pattern[str], str]] = []
+    words: bool = False
+    """Names keep their spaces, and are written in lower case."""
     classes: bool = False
     class_patterns: dict[str, re.Pattern[str]] = {}
     scope: Scope | None = None
@@ -105,8 +107,10 @@ class LexicalLinker:
                     term = self.vocabulary.exact(type_, normal)
         if term:
             return Reading(term.name, self._lineage(type_, term)[1:])
+        is_as_written = rules.words and normal == normalise(text).strip(EDGE_PUNCTUATION)
+        written = " ".join(fold(text).lower().split()).strip(EDGE_PUNCTUATION) if is_as_written else normal
         if not rules.classes:
-            return Reading(normal)
+            return Reading(written)
 
         head, rest = self.vocabulary.head(type_, normal) or (None, normal)
         if head is None:
@@ -114,8 +118,8 @@ class LexicalLinker:
             head = self.vocabulary.exact(type_, normalise(name))
         classes = self._lineage(type_, head)
         if rules.scope is None or not rules.scope.numbered.search(rest):
-            return Reading(normal, classes)
-        return Reading(normal, classes, rules.scope.owner_of(classes))
+            return Reading(written, classes)
+        return Reading(written, classes, rules.scope.owner_of(classes))
 
     def _lineage(self, type_: str, term: Term | None) -> tuple[str, ...]:
         if term is None:

@@ -6,9 +6,9 @@ import sys
 import pytest
 from hypothesis import settings
 
-from kg_builder import Workspace
+from kg_builder import Workspace, new_pack
 from kg_builder.pack import Pack
-from tests.helpers import SHARED_DATA
+from tests.helpers import SHARED_DATA, WORK_ORDERS, write_labels
 from tools import neo4j_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -38,11 +38,24 @@ def workspace():
     return Workspace()
 
 
+@pytest.fixture(scope="session")
+def own_pack(tmp_path_factory):
+    """Made from labels with relations and nested mentions."""
+    home = tmp_path_factory.mktemp("own")
+    new_pack(home / "plant", write_labels(home / "labels.jsonl", WORK_ORDERS), rounds=4)
+    return home / "plant"
+
+
 @pytest.fixture
-def real_faults():
+def real_data():
     if not (SHARED_DATA / "faults").is_dir():
-        pytest.skip("the real fault logs are not part of the project; set KG_DATA to their folder")
-    return SHARED_DATA / "faults"
+        pytest.skip("the real data is not part of the project; set KG_DATA to its folder")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def real_faults(real_data):
+    return real_data / "faults"
 
 
 @pytest.fixture

@@ -2,9 +2,11 @@ import csv
 import json
 import os
 import re
+from itertools import product
 from pathlib import Path
 
-from graph.records import Mention
+from extractors.examples import assemble
+from graph.records import Example, Mention, Passage
 
 SHARED_DATA = Path(os.environ.get("KG_DATA") or Path(__file__).parents[2] / "shared" / "data")
 LABELS = {"P": "Position", "S": "Phenomenon", "C": "Cause", "M": "Measure", "O": "Outcome"}
@@ -29,6 +31,47 @@ def marked(markup):
             mentions.append(Mention(len(text), len(text) + len(inside), LABELS[letter]))
             text += inside
     return text, mentions
+
+
+def write_labels(path, examples):
+    lines = (
+        {
+            "text": passage.text,
+            "mentions": [mention._asdict() for mention in mentions],
+            "relations": [relation._asdict() for relation in relations],
+        }
+        for passage, mentions, relations in examples
+    )
+    return write(path, "\n".join(map(json.dumps, lines)))
+
+
+def example(markup):
+    text, mentions = marked(markup)
+    return Example(Passage(text), mentions)
+
+
+def work_order(machine, part, state, other, other_state):
+    """Two faults, the second with a part inside its machine's name, and relations in both directions."""
+    text = f"{machine}的{part}{state}，另见{other_state}的{other}"
+    second = text.rindex(other)
+    spans = {
+        "machine": (0, len(machine), "设备"),
+        "part": (len(machine) + 1, len(machine) + 1 + len(part), "设备"),
+        "state": (text.index("，") - len(state), text.index("，"), "fault-state"),
+        "other_state": (second - 1 - len(other_state), second - 1, "fault-state"),
+        "other": (second, len(text), "设备"),
+        "kind": (len(text) - 1, len(text), "设备"),
+    }
+    relations = [("machine", "part", "hasPart"), ("part", "state", "故障"), ("other", "other_state", "故障")]
+    relations.append(("other", "kind", "isA"))
+    return assemble(Passage(text), {key: Mention(*s) for key, s in spans.items()}, [(*r, 1.0) for r in relations])
+
+
+STATES = ["漏油", "异响", "卡滞", "过热"]
+WORK_ORDERS = [
+    work_order(*words)
+    for words in product(["挖掘机", "装载车"], ["油缸", "轴承", "皮带"], STATES, ["水泵", "液压泵", "球阀"], STATES[:2])
+]
 
 
 def write(name, text, encoding="utf-8"):

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from extractors.cases.events import Event, Read, Span, Timeline
 from extractors.cases.rules import CaseRules
+from extractors.cases.values import column_values, pattern_spans
 from extractors.fields import Column, Segment
 from extractors.times import MOMENT, read_date, read_duration
 from graph.folding import fold
@@ -13,24 +14,6 @@ from graph.records import Case, Link, Mention, Name, Origin, Properties, Record
 VERSION = 1
 DATELINE = 40
 """A date this near the start of an account is the date of its event."""
-
-
-def pattern_spans(columns: Mapping[str, Column], passage: Segment, folded: str) -> list[Span]:
-    """The stations, trainsets and the like that patterns find, in order."""
-    found = [
-        Span(passage, folded, *match.span(match.lastindex or 0), column.type)
-        for column in columns.values()
-        if column.kind == "entity" and column.pattern
-        for match in column.pattern.finditer(folded)
-    ]
-    return sorted(found, key=lambda span: span.start) if len(found) > 1 else found
-
-
-def _listed(column: Column, cell: Segment, folded: str) -> list[Span]:
-    cuts = [edge for match in column.separator.finditer(folded) for edge in match.span()] if column.separator else []
-    edges = [0, *cuts, len(folded)]
-    parts = zip(edges[::2], edges[1::2], strict=True)
-    return [Span(cell, folded, start, end, column.type) for start, end in parts if folded[start:end].strip()]
 
 
 class CaseBuilder:
@@ -74,7 +57,7 @@ class CaseBuilder:
         if not events:
             return cases, links
 
-        properties, from_columns = self._values(record, values)
+        properties, from_columns = column_values(self._columns, self._blanks, record, values)
         if "date" not in properties and (moment := MOMENT.search(texts[0][1], 0, DATELINE)):
             with suppress(ValueError):
                 properties = read_date(moment[0]) | properties
@@ -112,30 +95,6 @@ class CaseBuilder:
         return rules.cause in labels or (
             rules.action in labels and any(text not in self._blanks and not rules.healthy.search(text) for text in told)
         )
-
-    def _values(self, record: Record, values: list[Segment]) -> tuple[Properties, dict[str, list[Span]]]:
-        """The case properties and the entities that columns and inline fields give. The first of each holds."""
-        properties = dict(record.values)
-        entities: dict[str, list[Span]] = {}
-        for segment in values:
-            column = self._columns.get(segment.role)
-            # The reader has read whole date and duration cells already, and reported those it could not.
-            if column is None or (column.kind in ("date", "duration") and not segment.offset):
-                continue
-            folded = fold(segment.text)
-            if folded in self._blanks:
-                continue
-            if column.kind == "entity":
-                entities.setdefault(column.type, _listed(column, segment, folded))
-            elif column.kind == "property":
-                properties.setdefault(segment.role, segment.text)
-            elif column.kind == "date" and "date" not in properties:
-                with suppress(ValueError):
-                    properties |= read_date(folded)
-            elif column.kind == "duration":
-                with suppress(ValueError):
-                    properties.setdefault(segment.role, read_duration(folded))
-        return properties, entities
 
     def _fill_context(self, events: list[Event], named: list[Span], from_columns: dict[str, list[Span]]) -> None:
         rules = self._rules

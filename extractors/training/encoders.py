@@ -1,22 +1,19 @@
-"""Characters to vectors: a pretrained transformer, or plain embeddings. Both add the passage's role."""
+"""Characters to vectors: plain embeddings, or a pretrained transformer. Each adds the passage's role."""
 
-import unicodedata
-from collections import defaultdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
-from opencc import OpenCC
 from torch import Tensor, nn
 
-from extractors.alphabet import PADDING, UNKNOWN, Alphabet
-from graph.errors import KgError
+from extractors.alphabet import PADDING
+from extractors.training.device import tensors
 
 if TYPE_CHECKING:
-    from transformers import PreTrainedModel
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-# Chinese BERT has no curly quotes, long dashes or line breaks.
-STAND_INS = {"“": '"', "”": '"', "‘": "'", "’": "'", "—": "-", "–": "-", "…": ".", "\n": ";", "\r": " "}
+PLACES_IN_A_PIECE = 5
 
 
 class CharacterEncoder(nn.Module):
@@ -26,7 +23,11 @@ class CharacterEncoder(nn.Module):
         self.characters = nn.Embedding.from_pretrained(vectors, freeze=False)
         self.roles = _zero_embedding(roles, self.width)
 
-    def forward(self, ids: Tensor, lengths: Tensor, roles: Tensor) -> Tensor:
+    def character_vectors(self) -> Tensor:
+        vectors: Tensor = self.characters.weight.detach()
+        return vectors
+
+    def forward(self, ids: Tensor, lengths: Tensor, roles: Tensor, texts: Sequence[str]) -> Tensor:
         states: Tensor = self.characters(ids) + self.roles(roles)[:, None]
         return states
 
@@ -41,66 +42,71 @@ class PretrainedEncoder(nn.Module):
         super().__init__()
         self.model = model
         self.width: int = model.config.hidden_size
-        self.register_buffer("token_ids", torch.tensor(token_ids))
+        self.register_buffer("token_ids", torch.tensor(token_ids, device=model.device))
         self.roles = _zero_embedding(roles, self.character_vectors().shape[1])
-
-    @classmethod
-    def download(cls, name: str, roles: int) -> tuple[Self, Alphabet]:
-        from transformers import AutoModel, AutoTokenizer, logging
-
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        try:
-            tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
-        except (OSError, ValueError) as error:
-            raise KgError(
-                f"The encoder {name} could not be loaded. Give --encoder another name or a local folder, "
-                f"or set HF_ENDPOINT to a mirror. ({str(error).splitlines()[0]})"
-            ) from error
-        vocabulary = tokenizer.get_vocab()
-        unknown = tokenizer.unk_token_id
-        vocabulary[" "] = vocabulary.get("[unused1]", unknown)
-        groups = _group_characters({token for token in vocabulary if len(token) == 1})
-        reserved = {PADDING: tokenizer.pad_token_id, UNKNOWN: unknown}
-        token_ids = [reserved[n] for n in range(len(reserved))] + [vocabulary[token] for token in groups]
-        encoder = cls(model, [*token_ids, tokenizer.cls_token_id, tokenizer.sep_token_id], roles)
-        return encoder, Alphabet([""] * len(reserved) + list(groups.values()))
-
-    @classmethod
-    def untrained(cls, folder: Path, alphabet: Alphabet, roles: int) -> Self:
-        """The shape saved in a teacher's folder, ready for its weights."""
-        from transformers import AutoConfig, AutoModel
-
-        model = AutoModel.from_config(AutoConfig.from_pretrained(folder))
-        return cls(model, [0] * (len(alphabet) + 2), roles)
+        # With one role there is nothing to learn, and gradients need not reach below the frozen layers.
+        self.roles.requires_grad_(roles > 1)
 
     def character_vectors(self) -> Tensor:
         vectors: Tensor = self.model.get_input_embeddings()(self.token_ids[:-2])
         return vectors.detach()
 
-    def forward(self, ids: Tensor, lengths: Tensor, roles: Tensor) -> Tensor:
+    def forward(self, ids: Tensor, lengths: Tensor, roles: Tensor, texts: Sequence[str]) -> Tensor:
         tokens = self.token_ids[nn.functional.pad(ids, (1, 1), value=PADDING)]
         tokens[:, 0] = self.token_ids[-2]
         tokens[torch.arange(len(ids)), lengths + 1] = self.token_ids[-1]
         mask = torch.arange(tokens.shape[1], device=ids.device) < lengths[:, None] + 2
+        return self._read(tokens, mask, roles)[:, 1:-1]
+
+    def _read(self, tokens: Tensor, mask: Tensor, roles: Tensor) -> Tensor:
         vectors = self.model.get_input_embeddings()(tokens) + self.roles(roles)[:, None]
         states: Tensor = self.model(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
-        return states[:, 1:-1]
+        return states
+
+
+class SubwordEncoder(PretrainedEncoder):
+    """For text in words. A character takes its piece's state, plus what lets a mention end inside the piece."""
+
+    def __init__(
+        self, model: "PreTrainedModel", token_ids: list[int], roles: int, tokenizer: "PreTrainedTokenizerBase"
+    ) -> None:
+        super().__init__(model, token_ids, roles)
+        self.tokenizer = tokenizer
+        self.characters = _zero_embedding(len(token_ids), self.width)
+        self.places = nn.Embedding(PLACES_IN_A_PIECE, self.width)
+        nn.init.normal_(self.places.weight, std=0.5)
+
+    def forward(self, ids: Tensor, lengths: Tensor, roles: Tensor, texts: Sequence[str]) -> Tensor:
+        pieces = self.tokenizer(
+            list(texts),
+            padding=True,
+            truncation=True,
+            max_length=self.model.config.max_position_embeddings - 2,
+            return_overflowing_tokens=True,
+            return_offsets_mapping=True,
+            split_special_tokens=True,
+        )
+        tokens, mask, owners = (
+            np.array(pieces[k]) for k in ("input_ids", "attention_mask", "overflow_to_sample_mapping")
+        )
+        piece_of, place = np.zeros((2, *ids.shape), dtype=np.int64)
+        piece_of[:, 0] = np.searchsorted(owners, np.arange(len(texts))) * tokens.shape[1]
+        for row, (owner, offsets) in enumerate(zip(owners, pieces["offset_mapping"], strict=True)):
+            for column, (start, end) in enumerate(offsets):
+                if start < end:
+                    piece_of[owner, start:end] = row * tokens.shape[1] + column
+                    place[owner, start:end] = 1
+                    place[owner, start] += 1
+                    place[owner, end - 1] += 2
+        # A space, which is in no piece, goes with the piece before it.
+        *given, owned, pieces_read, places = tensors([tokens, mask, owners, np.maximum.accumulate(piece_of, 1), place])
+        states = self._read(given[0], given[1], roles[owned]).flatten(0, 1)
+        spread: Tensor = nn.functional.embedding(pieces_read, states) + self.places(places) + self.characters(ids)
+        return spread
+
+
+Encoder = CharacterEncoder | PretrainedEncoder
 
 
 def _zero_embedding(count: int, width: int) -> nn.Embedding:
     return nn.Embedding(count, width, _weight=torch.zeros(count, width))
-
-
-def _group_characters(tokens: set[str]) -> dict[str, str]:
-    """Each token with the characters that read as it, whatever their width, case or script."""
-    simplify = OpenCC("t2s").convert
-    groups: dict[str, str] = defaultdict(str)
-    for character in sorted(tokens | {chr(n) for n in range(9, 0x10000) if not 0xD800 <= n < 0xE000}):
-        plain = STAND_INS.get(character) or unicodedata.normalize("NFKC", character).lower()
-        if plain.isspace() or unicodedata.category(character) == "Cf":
-            plain = " "
-        token = next((form for form in (simplify(plain), plain, character) if form in tokens), None)
-        if token:
-            groups[token] += character
-    return groups

@@ -1,4 +1,4 @@
-"""A compact network as an int8 ONNX file."""
+"""A compact network as ONNX files, its convolutions in int8."""
 
 import logging
 import tempfile
@@ -9,8 +9,12 @@ from pathlib import Path
 import onnx
 import torch
 from onnxruntime.quantization import CalibrationDataReader, QuantFormat, QuantType, quantize_static
+from torch import Tensor, nn
 
-from extractors.tagger import Batch
+from extractors.model_folder import PAIR_WEIGHTS, WEIGHTS
+from extractors.pairs import CLUES, Pairs
+from extractors.runtime import Batch
+from extractors.training.layers import PAIR_FEATURES, PairScorer
 from extractors.training.network import Network
 
 
@@ -20,20 +24,45 @@ class _Calibration(CalibrationDataReader):  # type: ignore[misc]
 
     def get_next(self) -> dict[str, object] | None:
         batch = next(self._batches, None)
-        return batch._asdict() if batch else None
+        return dict(batch.arrays()) if batch else None
 
 
-def export_onnx(network: Network, calibration: Sequence[Batch], path: Path) -> None:
+class _Probabilities(nn.Module):
+    def __init__(self, pairs: PairScorer) -> None:
+        super().__init__()
+        self.pairs = pairs
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return torch.sigmoid(self.pairs(*inputs))
+
+
+def export_onnx(network: Network, calibration: Sequence[Batch], folder: Path) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        _export_tagging(network.cpu().eval(), calibration, folder / WEIGHTS["compact"])
+        if network.pairs is not None:
+            names = ["features", *Pairs._fields]
+            torch.onnx.export(
+                _Probabilities(network.pairs).eval(),
+                (torch.zeros(2, PAIR_FEATURES), *(torch.zeros(2, width, dtype=torch.int64) for width in (3, 2, CLUES))),
+                folder / PAIR_WEIGHTS,
+                input_names=names,
+                output_names=["chances"],
+                dynamic_axes={name: {0: f"{name}_rows"} for name in [*names, "chances"]},
+                dynamo=False,
+            )
+
+
+def _export_tagging(network: Network, calibration: Sequence[Batch], path: Path) -> None:
     """Quantise statically: dynamic scales would make a text's result depend on its neighbours in the batch."""
     rows, grid = {0: "batch"}, {0: "batch", 1: "characters"}
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as folder:
         full = Path(folder) / "full.onnx"
         torch.onnx.export(
-            network.cpu().eval(),
-            tuple(torch.from_numpy(array) for array in calibration[0]),
+            network,
+            tuple(torch.from_numpy(array) for array in calibration[0].arrays().values()),
             full,
-            input_names=list(Batch._fields),
+            input_names=list(calibration[0].arrays()),
             output_names=["emissions"],
             dynamic_axes={"ids": grid, "lengths": rows, "roles": rows, "emissions": grid},
             dynamo=False,

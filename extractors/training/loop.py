@@ -1,53 +1,42 @@
-"""The optimisation loop of teacher and compact model, with a checkpoint after each epoch."""
+"""The optimisation loop of teacher and compact model, with checkpoints."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from extractors.decoding import Floats
-from extractors.tagger import Batch, by_length
+from extractors.runtime import by_length
+from extractors.training.device import DEVICE
+from extractors.training.lessons import Lesson
 from extractors.training.network import Network
 from graph.errors import KgError
 from graph.progress import Progress
 
 WARM_UP = 0.06
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-Item = TypeVar("Item")
+CHECKPOINT_SECONDS = 120
 
 
-def fast_arithmetic() -> torch.autocast:
-    """bfloat16 where the hardware has it: three times the speed of float32."""
-    has_it = torch.cuda.is_bf16_supported() if DEVICE == "cuda" else torch.cpu.get_capabilities().get("avx512_bf16")
-    return torch.autocast(DEVICE, torch.bfloat16, enabled=bool(has_it))
-
-
-def tensors(batch: Batch) -> list[Tensor]:
-    return [torch.from_numpy(array).to(DEVICE) for array in batch]
-
-
-def as_function(network: Network) -> Callable[[Batch], Floats]:
-    """The network in the form that `Tagger` calls."""
-    network.to(DEVICE).eval()
-
-    def run(batch: Batch) -> Floats:
-        with torch.inference_mode():
-            emissions: Floats = network(*tensors(batch)).cpu().numpy()
-        return emissions
-
-    return run
+class Run(NamedTuple):
+    task: str
+    seed: int
+    checkpoint: Path
+    progress: Progress
 
 
 def shuffled_batches(
-    items: Iterable[Item], length: Callable[[Item], int], budget: int, chance: random.Random
-) -> list[list[Item]]:
-    """Batches of like lengths, so that little time goes on padding."""
-    pool = list(items)
-    chance.shuffle(pool)
-    batches = [[pool[index] for index in indices] for indices in by_length([length(item) for item in pool], budget)]
+    lessons: Sequence[Lesson], chance: random.Random, characters: int, records: int | None = None
+) -> list[list[Lesson]]:
+    """Batches of like lengths, so that little time goes on padding: of so many records, or else characters."""
+    pool = chance.sample(lessons, len(lessons))
+    if records:
+        pool.sort(key=lambda lesson: len(lesson.tags))
+        batches = [pool[start : start + records] for start in range(0, len(pool), records)]
+    else:
+        batches = [[pool[i] for i in indices] for indices in by_length([len(x.tags) for x in pool], characters)]
     chance.shuffle(batches)
     return batches
 
@@ -55,42 +44,51 @@ def shuffled_batches(
 def fit(
     network: Network,
     groups: list[dict[str, Any]],
-    batches: Callable[[random.Random], Sequence[Item]],
-    loss: Callable[[Item], Tensor],
-    *,
+    batches: Callable[[random.Random], Sequence[list[Lesson]]],
+    loss: Callable[[list[Lesson]], Tensor],
     epochs: int,
-    seed: int,
-    checkpoint: Path,
-    task: str,
-    progress: Progress,
+    run: Run,
 ) -> None:
-    """Warm up, then decay linearly. Each epoch is seeded alone, so a resumed run equals an unbroken one."""
+    """Warm up, then decay linearly. Each step is seeded alone, so a resumed run equals an unbroken one."""
     network.to(DEVICE).train()
     optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     rates = [group["lr"] for group in optimiser.param_groups]
-    first = 0
-    if checkpoint.exists():
-        state = torch.load(checkpoint, map_location=DEVICE, weights_only=True)
-        network.load_state_dict(state["network"])
+    trained = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
+    resume_at = (0, 0)
+    if run.checkpoint.exists():
+        state = torch.load(run.checkpoint, map_location=DEVICE, weights_only=True)
+        with torch.no_grad():
+            for name, parameter in trained.items():
+                parameter.copy_(state["weights"][name])
         optimiser.load_state_dict(state["optimiser"])
-        first = state["epochs"]
-    for epoch in range(first, epochs):
-        chance = random.Random(f"{seed} {epoch}")
-        torch.manual_seed(chance.getrandbits(32))
+        resume_at = state["next"]
+    saved = time.monotonic()
+    for epoch in range(resume_at[0], epochs):
+        chance = random.Random(f"{run.seed} {epoch}")
         steps = batches(chance)
         for number, batch in enumerate(steps):
+            seed = chance.getrandbits(32)
+            if (epoch, number) < resume_at:
+                continue
+            torch.manual_seed(seed)
             done = (epoch + (number + 0.5) / len(steps)) / epochs
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             value = loss(batch)
             if not value.isfinite():
-                raise KgError(f"{task} diverged, and no model was saved. Lower --learning-rate.")
+                raise KgError(f"{run.task} diverged, and no model was saved. Lower --learning-rate.")
             optimiser.zero_grad()
             value.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)
             optimiser.step()
-            progress(task, done)
-        partial = checkpoint.with_suffix(".partial")
-        torch.save({"network": network.state_dict(), "optimiser": optimiser.state_dict(), "epochs": epoch + 1}, partial)
-        partial.replace(checkpoint)
-    progress(task, 1.0)
+            is_last = (epoch + 1, number + 1) == (epochs, len(steps))
+            if is_last or time.monotonic() - saved > CHECKPOINT_SECONDS:
+                partial = run.checkpoint.with_suffix(".partial")
+                weights = {name: parameter.detach() for name, parameter in trained.items()}
+                torch.save(
+                    {"weights": weights, "optimiser": optimiser.state_dict(), "next": (epoch, number + 1)}, partial
+                )
+                partial.replace(run.checkpoint)
+                saved = time.monotonic()
+            run.progress(run.task, done)
+    run.progress(run.task, 1.0)

@@ -1,150 +1,146 @@
 """Labels in; a teacher folder and a compact model folder out."""
 
-import math
 import random
 import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+import torch
 
 from extractors.alphabet import Alphabet
-from extractors.model_folder import ALPHABET, MANIFEST, WEIGHTS, Card, Manifest, fingerprint
-from extractors.scoring import score
-from extractors.tagger import Tagger, encode
-from extractors.tags import TagScheme
-from extractors.training.augmentation import Rewriter, fitting_windows
-from extractors.training.distillation import as_examples, distil, teacher_lessons
-from extractors.training.encoders import PretrainedEncoder
+from extractors.model_folder import ALPHABET, CHECKPOINTS, MANIFEST, PAIR_WEIGHTS, Card, Manifest, fingerprint
+from extractors.runtime import encode
+from extractors.tagger import Tagger
+from extractors.training import lessons as taught
+from extractors.training.augmentation import Rewriter
+from extractors.training.compact import Material, new_compact, sample_of, train_compact
+from extractors.training.corpus import Corpus, unseen_windows
+from extractors.training.device import fast_arithmetic
 from extractors.training.export import export_onnx
-from extractors.training.loop import as_function, fast_arithmetic
-from extractors.training.settings import Recipe
+from extractors.training.finishing import finish
+from extractors.training.loop import Run
+from extractors.training.network import Network
+from extractors.training.restore import continued
+from extractors.training.settings import COMPACT, Recipe, Teaching
 from extractors.training.teacher import load_teacher, save_teacher, train_teacher
-from graph.errors import KgError
 from graph.hashing import digest
 from graph.progress import Progress
 from graph.records import Example, Passage
 
-LESSON_PART = 5000
-DEV_SHARE = 0.1
-DEV_MOST = 600
-COLLAPSED_BELOW = 0.2
-TEMPERATURES = (0.8, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5)
+TEACHER_CHARACTERS = 2_400_000
+COPIES = (3, 40)
+"""Unless told, the teacher labels about that many characters of rewritten text, in so many copies."""
+CALIBRATION_WINDOWS = 300
 
 
-def train_models(
-    examples: Sequence[Example],
-    unlabelled: Sequence[Passage],
-    recipe: Recipe,
-    command: str,
-    out: Path,
-    teacher_folder: Path,
-    progress: Progress,
-) -> Card:
-    """Finished stages are kept under the teacher's folder, so the same call resumes."""
-    training, dev = _hold_out(examples, recipe.seed)
-    held_out = {example.passage.text for example in dev}
-    extra = [part.passage for p in unlabelled if p.text not in held_out for part in fitting_windows(Example(p, []))]
-    data = {
-        "training_records": len(examples) - len(dev),
-        "training_characters": sum(len(example.passage.text) for example in training),
-        "dev_records": len(dev),
-    }
-    manifest = Manifest(
-        kind="teacher",
-        labels=sorted({mention.label for example in examples for mention in example.mentions}),
-        roles=["text", *sorted({example.passage.role for example in examples} - {"text"})],
-        architecture=recipe.teacher.model_dump(),
-        card=Card(command=command, encoder=str(recipe.teacher.encoder), data=data),
-    )
-    run = digest(
-        recipe.teacher_settings(), [[list(passage), [m[:3] for m in mentions]] for passage, mentions in training]
-    )
-    stages = teacher_folder / "checkpoints" / run
+class Job(NamedTuple):
+    corpus: Corpus
+    recipe: Recipe
+    progress: Progress
+    start: Path | None = None
+    """A compact model whose weights the new one starts from."""
+    unlabelled: Sequence[Passage] = ()
+
+
+def train_alone(job: Job, out: Path) -> Card:
+    """The compact model, from labels alone. Its checkpoint is kept in `out` until it is done."""
+    assert job.start is not None
+    corpus, stages = job.corpus, out / CHECKPOINTS
     stages.mkdir(parents=True, exist_ok=True)
+    material = Material(corpus.training, Rewriter(corpus.training, corpus.manifest.roles))
+    return _compact(job, corpus.manifest, None, material, stages, out)
 
-    finished = stages / "teacher.done"
-    if not (
-        finished.exists()
-        and (teacher_folder / MANIFEST).exists()
-        and finished.read_text() == fingerprint(teacher_folder)
-    ):
-        network, alphabet = train_teacher(training, manifest, recipe, stages / "teacher.pt", progress)
-        with fast_arithmetic():
-            _finish(Tagger(manifest, alphabet, as_function(network), network.transitions()), training, dev)
-        save_teacher(network, teacher_folder)
-        _describe(teacher_folder, manifest, alphabet)
-        finished.write_text(fingerprint(teacher_folder))
-        (stages / "teacher.pt").unlink()
 
-    taught, alphabet = Manifest.read(teacher_folder), Alphabet.read(teacher_folder / ALPHABET)
-    network = load_teacher(teacher_folder, taught, alphabet)
-    teacher = Tagger(taught, alphabet, as_function(network), network.transitions())
-    parts = [extra[start : start + LESSON_PART] for start in range(0, len(extra), LESSON_PART)]
-    lessons = teacher_lessons(teacher, parts, stages, "Labelling the unlabelled text", progress)
-    rewriter = Rewriter([*training, *as_examples(lessons, TagScheme(manifest.labels))], manifest.roles)
-    parts = [list(rewriter.garbled_copy(random.Random(f"{recipe.seed} {n}"))) for n in range(recipe.augment)]
-    lessons += teacher_lessons(teacher, parts, stages, "Labelling rewritten text", progress)
-    checkpoint = stages / f"compact-{digest(recipe.model_dump(), [list(passage) for passage in extra])}.pt"
-    assert isinstance(network.encoder, PretrainedEncoder)
-    vectors = network.encoder.character_vectors().cpu()
-    compact = distil(teacher, vectors, training, rewriter, lessons, recipe, checkpoint, progress)
+def train_and_distil(job: Job, out: Path, teacher_folder: Path) -> Card:
+    """Finished stages are kept under the teacher's folder, so the same call resumes."""
+    corpus, recipe, progress = job.corpus, job.recipe, job.progress
+    stages = make_teacher(job, teacher_folder)
+    manifest, alphabet = Manifest.read(teacher_folder), Alphabet.read(teacher_folder / ALPHABET)
+    network = load_teacher(teacher_folder, manifest, alphabet)
+    teacher = Tagger(manifest, alphabet, network.runtime())
 
-    data |= {"unlabelled_records": len(unlabelled), "teacher_labelled_characters": sum(len(x[1]) for x in lessons)}
-    card = manifest.card.model_copy(update={"data": data, "scores": {"teacher_dev": taught.card.scores["dev"]}})
-    manifest = manifest.model_copy(
-        update={"kind": "compact", "architecture": recipe.compact.model_dump(), "card": card}
+    extra = [window.passage for window in unseen_windows([Example(p, []) for p in job.unlabelled], corpus.dev)]
+    lessons = taught.from_teacher(teacher, extra, stages, "Labelling the unlabelled text", progress)
+    guessed = [x.example._replace(relations=[r for r in x.example.relations if r.score > 0.5]) for x in lessons]
+    rewriter = Rewriter([*corpus.training, *guessed], manifest.roles)
+    size = sum(len(example.passage.text) for example in (*corpus.training, *guessed))
+    copies = min(max(TEACHER_CHARACTERS // size, COPIES[0]), COPIES[1]) if recipe.augment is None else recipe.augment
+    garbled = [p for n in range(copies) for p in rewriter.garbled_copy(random.Random(f"{recipe.seed} {n}"))]
+    lessons += taught.from_teacher(teacher, garbled, stages, "Labelling rewritten text", progress)
+
+    card = manifest.card
+    card.scores = {"teacher_dev": card.scores["dev"]}
+    card.command = corpus.manifest.card.command
+    card.data |= {
+        "unlabelled_records": len(job.unlabelled),
+        "teacher_labelled_characters": sum(len(x.tags) for x in lessons),
+    }
+    return _compact(job, manifest, (network, alphabet), Material(corpus.training, rewriter, lessons), stages, out)
+
+
+def make_teacher(job: Job, folder: Path) -> Path:
+    """Trains the teacher unless the folder holds this one already. Returns the folder of its stages."""
+    corpus, teaching, seed = job.corpus, job.recipe.teacher, job.recipe.seed
+    assert teaching is not None
+    size = corpus.manifest.card.data["training_characters"]
+    training = [*corpus.training, *sample_of(corpus.earlier or (), size, random.Random(seed))]
+    stages = folder / CHECKPOINTS / _digest(teaching, seed, corpus, training)
+    stages.mkdir(parents=True, exist_ok=True)
+    finished, checkpoint = stages / "teacher.done", stages / "teacher.pt"
+    if finished.exists() and (folder / MANIFEST).exists() and finished.read_text() == fingerprint(folder):
+        return stages
+    network, alphabet = train_teacher(
+        training, corpus.manifest, teaching, Run("Training the teacher", seed, checkpoint, job.progress)
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        calibration = [encode([example.passage], alphabet, manifest.roles) for example in training[:300]]
-        export_onnx(compact, calibration, folder / WEIGHTS["compact"])
-        _describe(folder, manifest, alphabet)
-        tagger = Tagger.load(folder)
-        _finish(tagger, training, dev)
-        tagger.manifest.write(folder)
-        out.mkdir(parents=True, exist_ok=True)
-        for name in (WEIGHTS["compact"], ALPHABET, MANIFEST):
-            shutil.copyfile(folder / name, out / name)
-    return tagger.manifest.card
-
-
-def _hold_out(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
-    """Training windows and dev records, with no text in both."""
-    texts = sorted({example.passage.text for example in examples})
-    if len(texts) < 1 / DEV_SHARE:
-        raise KgError(f"Training needs at least {1 / DEV_SHARE:.0f} distinct records; there are {len(texts)}.")
-    chance = random.Random(seed)
-    dev = set(chance.sample(texts, min(DEV_MOST, int(DEV_SHARE * len(texts)))))
-    training = [part for example in examples if example.passage.text not in dev for part in fitting_windows(example)]
-    chance.shuffle(training)
-    return training, [example for example in examples if example.passage.text in dev]
-
-
-def _finish(tagger: Tagger, training: Sequence[Example], dev: Sequence[Example]) -> None:
-    """Refuse a collapsed model. Otherwise note its dev scores, and calibrate a compact one."""
-    sample = training[:200]
-    learned = score([e.mentions for e in sample], tagger.tag([e.passage for e in sample]))["overlap"]["f1"]
-    manifest = tagger.manifest
-    if learned < COLLAPSED_BELOW:
-        raise KgError(
-            f"The {manifest.kind} model learned nothing (overlap F1 {learned:.2f} on its own training text) and was "
-            "not saved. Lower --learning-rate, raise --epochs or --rounds, or add labels."
-        )
-    if manifest.kind == "compact":
-        manifest.temperature = min(TEMPERATURES, key=lambda temperature: _surprise(tagger, dev, temperature))
-    manifest.card.scores["dev"] = score([e.mentions for e in dev], tagger.tag([e.passage for e in dev]))
-
-
-def _surprise(tagger: Tagger, dev: Sequence[Example], temperature: float) -> float:
-    """The log loss of mention scores, read as the chance of an exact match."""
-    tagger.manifest.temperature = temperature
-    total = 0.0
-    for example, found in zip(dev, tagger.tag([example.passage for example in dev]), strict=True):
-        gold = {mention[:3] for mention in example.mentions}
-        total -= sum(math.log(1e-3 + (m.score if m[:3] in gold else 1 - m.score)) for m in found)
-    return total
-
-
-def _describe(folder: Path, manifest: Manifest, alphabet: Alphabet) -> None:
+    with fast_arithmetic():
+        manifest = finish(Tagger(network.manifest, alphabet, network.runtime()), corpus)
+    manifest.card.encoder = teaching.architecture.encoder or teaching.vectors or "random character embeddings"
+    (folder / MANIFEST).unlink(missing_ok=True)
+    save_teacher(network, folder)
     alphabet.write(folder / ALPHABET)
     manifest.write(folder)
+    finished.write_text(fingerprint(folder))
+    checkpoint.unlink()
+    return stages
+
+
+def _compact(
+    job: Job, like: Manifest, teacher: tuple[Network, Alphabet] | None, material: Material, stages: Path, out: Path
+) -> Card:
+    corpus, recipe, start = job.corpus, job.recipe, job.start
+    manifest = like.model_copy(update={"kind": "compact", "architecture": COMPACT.model_dump(), "temperature": 1.0})
+    torch.manual_seed(recipe.seed)
+    if start:
+        network = continued(start, manifest, with_labels=corpus.earlier is not None)
+        alphabet, material = Alphabet.read(start / ALPHABET), material._replace(earlier=corpus.earlier or ())
+    else:
+        assert teacher is not None
+        network, alphabet = new_compact(manifest, teacher[0].encoder.character_vectors().cpu()), teacher[1]
+    inputs = [*corpus.training, *material.earlier, *(Example(passage, []) for passage in job.unlabelled)]
+    checkpoint = stages / f"compact-{_digest(recipe, start and fingerprint(start), corpus, inputs)}.pt"
+    task = "Distilling" if teacher else "Training"
+    train_compact(network, alphabet, material, recipe, Run(task, recipe.seed, checkpoint, job.progress))
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        sample = [*corpus.training[:CALIBRATION_WINDOWS], *material.earlier[:CALIBRATION_WINDOWS]]
+        export_onnx(network, [encode([example.passage], alphabet, manifest.roles) for example in sample], folder)
+        alphabet.write(folder / ALPHABET)
+        manifest.write(folder)
+        manifest = finish(Tagger.load(folder), corpus)
+        # Without its manifest a folder is no model, so one that is half replaced cannot be used.
+        (out / CHECKPOINTS).mkdir(parents=True, exist_ok=True)
+        for name in (MANIFEST, PAIR_WEIGHTS):
+            (out / name).unlink(missing_ok=True)
+        for name in manifest.files:
+            shutil.copyfile(folder / name, out / name)
+        manifest.write(out)
+        shutil.rmtree(out / CHECKPOINTS)
+    return manifest.card
+
+
+def _digest(settings: Recipe | Teaching, origin: object, corpus: Corpus, examples: Sequence[Example]) -> str:
+    rows = [[*e.passage, [m[:3] for m in e.mentions], [r[:3] for r in e.relations]] for e in (*examples, *corpus.dev)]
+    return digest(settings.model_dump(), origin, corpus.manifest.model_dump(exclude={"card"}), rows)

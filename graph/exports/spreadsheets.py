@@ -52,14 +52,17 @@ def add_table(
     upcoming = list(islice(remaining, 1))
     sheets = []
     for number in count(1):
-        sheet = book.add_worksheet(name[:31] if number == 1 else f"{name[:25]} ({number})")
+        title = name[:31] if number == 1 else f"{name[:24]} ({number})"
+        if any(title.casefold() == other.name.casefold() for other in book.worksheets()):
+            continue
+        sheet = book.add_worksheet(title)
         sheets.append(sheet)
         sheet.freeze_panes(1, 0)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
-        for column, title in enumerate(header):
+        for column, heading in enumerate(header):
             sheet.set_column(column, column, widths[column] if widths else 16)
-            sheet.write_string(0, column, title, bold)
+            sheet.write_string(0, column, heading, bold)
         for line, row in enumerate(islice(chain(upcoming, remaining), EXCEL_ROWS - 1), 1):
             for column, cell in enumerate(row):
                 if isinstance(cell, str):

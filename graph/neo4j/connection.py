@@ -55,3 +55,7 @@ def connect() -> Iterator[Callable[..., Session]]:
     except DriverError as error:
         reason = str(error).splitlines()[0]
         raise KgError(f"Neo4j at {address} cannot be reached ({reason}). Start it, then run kg sync.") from error
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("\\", "").replace("`", "``") + "`"

@@ -10,6 +10,7 @@ from neo4j.exceptions import Neo4jError
 from graph import ids
 from graph.errors import KgError
 from graph.neo4j.connection import connect
+from graph.neo4j.statements import index_types, stating_records
 from graph.neo4j.transfer import Transfer
 from graph.neo4j.writer import RETIRED, MissingNodesError, Writer
 from graph.progress import Progress
@@ -41,7 +42,8 @@ def sync(db: sqlite3.Connection, *, full: bool, take_over: bool, progress: Progr
 
         has_retired = _count(session, RETIRED) > 0
         properties = {name for pack in stored_packs(db).values() for name in orjson.loads(pack.properties)}
-        transfer = Transfer(open_session, Writer(properties, has_retired), progress)
+        stated = index_types(session, projection.statement_types(db))
+        transfer = Transfer(open_session, Writer(properties, has_retired, stated), progress)
         if changed is not None:
             try:
                 transfer.write(projection.nodes_with_ids(db, changed), changed, len(changed))
@@ -49,7 +51,7 @@ def sync(db: sqlite3.Connection, *, full: bool, take_over: bool, progress: Progr
             except MissingNodesError:
                 changed = None
         if changed is None:
-            there = _our_nodes(session)
+            there = _our_nodes(session) | stating_records(session, stated)
             # A first load looks nothing up, and an index is built far faster at the end than kept up to date.
             is_empty = not has_retired and not any(_count(session, label) for label in ids.LABELS.values())
             if not is_empty:

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from neo4j import ManagedTransaction
 
 from graph import ids
+from graph.neo4j.connection import quoted
+from graph.neo4j.statements import stated_by
 from graph.records import Edge, Node, Properties
 
 RETIRED = "KgRetired"
@@ -38,12 +40,9 @@ class _Rows(list[Any]):
         return f"<{len(self)} rows>"
 
 
-def quoted(name: str) -> str:
-    return "`" + name.replace("\\", "").replace("`", "``") + "`"
-
-
 class Writer:
-    def __init__(self, case_properties: Collection[str], has_retired: bool) -> None:
+    def __init__(self, case_properties: Collection[str], has_retired: bool, statement_types: Collection[str]) -> None:
+        self._statement_types = statement_types
         self._own = OWN_PROPERTIES | set(case_properties)
         self._has_retired = has_retired
         self.handles: Handles = {}
@@ -71,22 +70,21 @@ class Writer:
         handles |= self._create_nodes(tx, [node for node in nodes if node.id not in remote])
         counts["nodes_created"] = len(nodes) - len(remote)
 
-        updates, edge_updates, new_edges, gone = [], [], [], []
+        updates, edge_updates, new_edges = [], [], []
+        edges = stated_by(tx, self._statement_types, [node.id for node in nodes]) if with_edges else {}
         for node in nodes:
-            there = remote.get(node.id)
-            if there is None:
-                new_edges += node.edges
-                continue
-            if change := self._difference(there.properties, node.properties):
-                updates.append([there.handle, change])
-            if lacking := set(node.labels) - set(there.labels):
-                tx.run(f"MATCH (n) WHERE id(n) = $n SET n:{':'.join(map(quoted, lacking))}", n=there.handle)
+            if there := remote.get(node.id):
+                edges |= there.edges
+                if change := self._difference(there.properties, node.properties):
+                    updates.append([there.handle, change])
+                if lacking := set(node.labels) - set(there.labels):
+                    tx.run(f"MATCH (n) WHERE id(n) = $n SET n:{':'.join(map(quoted, lacking))}", n=there.handle)
             for edge in node.edges:
-                if (old := there.edges.pop(edge.properties["id"], None)) is None:
+                if (old := edges.pop(edge.properties["id"], None)) is None:
                     new_edges.append(edge)
                 elif change := _changed(old[1], edge.properties):
                     edge_updates.append([old[0], change])
-            gone += [handle for handle, _ in there.edges.values()]
+        gone = [handle for handle, _ in edges.values()]
         counts["nodes_updated"] = _each(tx, "MATCH (n) WHERE id(n) = r[0] SET n += r[1]", updates)
         if with_edges:
             counts["edges_updated"] = _each(tx, "MATCH ()-[e]->() WHERE id(e) = r[0] SET e += r[1]", edge_updates)
@@ -98,6 +96,8 @@ class Writer:
         """A node that carries anything of someone else's is retired: it loses what is ours but its id, and stays."""
         remote = self._read(tx, gone, with_edges=False)
         handles = [node.handle for node in remote.values()]
+        stated = [handle for handle, _ in stated_by(tx, self._statement_types, gone).values()]
+        _each(tx, "MATCH ()-[e]->() WHERE id(e) = r DELETE e", stated)
         edges = tx.run(
             "UNWIND $rows AS r MATCH (n)-[e]-() WHERE id(n) = r AND e.id =~ $ours DELETE e",
             rows=handles,
@@ -124,7 +124,7 @@ class Writer:
             else:
                 plain.append(node.handle)
         _each(tx, "MATCH (n) WHERE id(n) = r DELETE n", plain)
-        deleted = edges.counters.relationships_deleted
+        deleted = edges.counters.relationships_deleted + len(stated)
         return Written(
             {}, Counter(nodes_deleted=len(plain), nodes_retired=len(remote) - len(plain), edges_deleted=deleted)
         )
@@ -141,7 +141,7 @@ class Writer:
             _each(tx, f"MATCH (n:{RETIRED} {{id: r}}) REMOVE n:{RETIRED} SET n:{label}", group)
 
     def _read(self, tx: ManagedTransaction, wanted: Iterable[str], with_edges: bool) -> dict[str, Remote]:
-        edges = "[(n)-[e]->() | [id(e), properties(e)]]" if with_edges else "[]"
+        edges = "[(n)-[e]->() WHERE e.record IS NULL | [id(e), properties(e)]]" if with_edges else "[]"
         found = {}
         for label, group in _by_label(wanted).items():
             match = f"UNWIND $rows AS r MATCH (n:{label} {{id: r}})"
@@ -163,7 +163,7 @@ class Writer:
 
     def _create_edges(self, tx: ManagedTransaction, edges: Sequence[Edge], here: Handles) -> int:
         known = self.handles
-        wanted = {edge.target for edge in edges} - here.keys()
+        wanted = ({edge.target for edge in edges} | {edge.source for edge in edges}) - here.keys()
         handles = here | {id_: known[id_] for id_ in wanted if id_ in known}
         handles |= {id_: node.handle for id_, node in self._read(tx, wanted - handles.keys(), with_edges=False).items()}
         if wanted - handles.keys():

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from graph.errors import KgError
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "workspace.sqlite"
 CACHE_KIB = 128 * 1024
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -44,6 +44,7 @@ class Database:
         """One consistent snapshot."""
         self.require()
         with self._connect() as db:
+            _upgrade(db, temporary=True)
             db.execute("BEGIN")
             yield db
 
@@ -55,6 +56,7 @@ class Database:
             if not self.path.exists():
                 self._create()
             with self._connect() as db:
+                _upgrade(db, temporary=False)
                 yield db
 
     def lock(self, name: str) -> FileLock:
@@ -65,8 +67,8 @@ class Database:
         draft = self.path.with_suffix(".new")
         draft.unlink(missing_ok=True)
         with closing(sqlite3.connect(draft, isolation_level=None)) as db:
-            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-            db.executescript(f"PRAGMA page_size = 8192; BEGIN; {schema}; PRAGMA user_version = {FORMAT}; COMMIT;")
+            schema = _script("schema.sql")
+            db.executescript(f"PRAGMA page_size = 8192; BEGIN; {schema}; PRAGMA user_version = 1; COMMIT;")
             db.execute("INSERT INTO workspace VALUES (?)", [uuid.uuid4().hex])
             db.execute("INSERT INTO revisions VALUES (0, ?)", [uuid.uuid4().hex])
             db.execute("PRAGMA journal_mode = WAL")
@@ -77,14 +79,26 @@ class Database:
         try:
             with closing(sqlite3.connect(self.path, isolation_level=None, timeout=60)) as db:
                 (version,) = db.execute("PRAGMA user_version").fetchone()
-                if version != FORMAT:
-                    raise KgError(f"{self.path} has workspace format {version}; this release reads format {FORMAT}.")
+                if not 1 <= version <= FORMAT:
+                    raise KgError(f"{self.path} has workspace format {version}; this release reads 1 to {FORMAT}.")
                 db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
                 yield db
         except sqlite3.DatabaseError as error:
             if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
                 raise
             raise KgError(f"{self.path} cannot be used: {error}. Finished work is kept.") from error
+
+
+def _script(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _upgrade(db: sqlite3.Connection, *, temporary: bool) -> None:
+    """A writer brings the file to today's format. A reader gets the newer tables for itself, empty."""
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    for number in range(version + 1, FORMAT + 1):
+        script = _script(f"format_{number}.sql").format(temporary="TEMPORARY" * temporary)
+        db.executescript(script if temporary else f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
 
 
 @contextmanager

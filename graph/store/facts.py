@@ -3,12 +3,13 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import orjson
 
 from graph import ids
-from graph.records import Case, Layout, Link, Mention, Record
+from graph.records import Case, Example, Layout, Link, Mention, Passage, Record, Relation
 from graph.store.database import IN_LIST, as_list
 from graph.store.names import NameRow, NameWriter, drop_unused
 from graph.store.sources import Source
@@ -25,12 +26,15 @@ class Stored(NamedTuple):
     cells: bytes
     parsed: bytes
     mentions: bytes | None = None
+    relations: bytes | None = None
 
     def record(self) -> Record:
         return Record("", orjson.loads(self.cells), _layout(self.roles), orjson.loads(self.parsed))
 
-    def found(self) -> list[list[Mention]]:
-        return [[Mention(*mention) for mention in passage] for passage in orjson.loads(self.mentions or b"[]")]
+    def found(self) -> list[Example]:
+        """What the tagger found in each passage. The passages' text is not kept twice, and is left empty."""
+        both = zip_longest(*(orjson.loads(part or b"[]") for part in (self.mentions, self.relations)), fillvalue=())
+        return [Example(Passage(""), [Mention(*m) for m in ms], [Relation(*r) for r in rs]) for ms, rs in both]
 
 
 @lru_cache(maxsize=256)
@@ -48,11 +52,13 @@ class Facts:
         self.cases: list[Row] = []
         self.links: list[Row] = []
         self.names: list[NameRow] = []
+        self.raw_relations: list[Row] = []
+        self.statements: list[Row] = []
 
-    def add(self, record: Stored, mentions: list[list[Mention]], cases: list[Case], links: list[Link]) -> None:
+    def add(self, record: Stored, found: list[Example], cases: list[Case], links: list[Link]) -> None:
         key = record.key
         self.ids.append(ids.record_id(self._path_hash, record.row_hash))
-        self.mentions.append((key, orjson.dumps(mentions, default=tuple)))
+        self.mentions.append((key, orjson.dumps([example.mentions for example in found], default=tuple)))
         for number, (kind, properties) in enumerate(cases, 1):
             self.ids.append(ids.case_id(self._path_hash, record.row_hash, number))
             self.cases.append((key, number, kind, properties.get("date"), orjson.dumps(properties)))
@@ -72,6 +78,10 @@ class Facts:
                     orjson.dumps(flags).decode() if flags else "",
                 )
             )
+
+    def add_relations(self, record: Stored, found: list[Example], statements: list[Relation]) -> None:
+        self.raw_relations.append((record.key, orjson.dumps([example.relations for example in found], default=tuple)))
+        self.statements += [(record.key, *statement) for statement in statements]
 
 
 class FactWriter:
@@ -126,7 +136,7 @@ class FactWriter:
             part = keys[start : start + count]
             rows = self._db.execute(_STORED_RECORDS, [as_list(part)]).fetchall()
             self._delete_facts(part)
-            yield [Stored(*(row if keep_mentions else row[:-1])) for row in rows]
+            yield [Stored(*(row if keep_mentions else row[:-2])) for row in rows]
 
     def add(self, facts: Facts, names: NameWriter) -> None:
         keys = names.keys(facts.names)
@@ -136,6 +146,9 @@ class FactWriter:
             "INSERT INTO links VALUES (?1, ?2, ?3, ?11, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
             [(*link, keys[name]) for link, name in zip(facts.links, facts.names, strict=True)],
         )
+        self._db.executemany("INSERT INTO raw_relations VALUES (?, ?)", facts.raw_relations)
+        self._db.executemany("INSERT INTO statements VALUES (?, ?, ?, ?, ?)", facts.statements)
+        self._db.executemany("INSERT OR IGNORE INTO statement_types VALUES (?)", {row[3:4] for row in facts.statements})
         self._changed.update(facts.ids)
 
     def delete_all(self) -> None:
@@ -171,13 +184,14 @@ class FactWriter:
         )
         self._changed.update(ids.case_id(self._source.path_hash, row, number) for row, number in cases)
         self._released.update(name for (name,) in db.execute(f"SELECT name FROM links WHERE record {IN_LIST}", listed))
-        for table in ("links", "cases", "mentions"):
+        for table in ("statements", "links", "cases", "raw_relations", "mentions"):
             db.execute(f"DELETE FROM {table} WHERE record {IN_LIST}", listed)
 
 
 _STORED_RECORDS = f"""
-    SELECT records.key, row_hash, roles, cells, parsed, found FROM records
-    JOIN layouts ON layouts.key = layout JOIN mentions ON record = records.key WHERE records.key {IN_LIST}"""
+    SELECT records.key, row_hash, roles, cells, parsed, mentions.found, raw_relations.found FROM records
+    JOIN layouts ON layouts.key = layout JOIN mentions ON mentions.record = records.key
+    LEFT JOIN raw_relations ON raw_relations.record = records.key WHERE records.key {IN_LIST}"""
 _COUNTS = """
     SELECT count(*) FILTER (WHERE number IS NULL OR number = 1), count(number), count(*) FILTER (WHERE number = 1)
     FROM records LEFT JOIN cases ON record = key WHERE source = ?"""

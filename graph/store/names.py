@@ -63,7 +63,7 @@ class NameWriter:
         moves = [move for move in moves if move[0] != move[2]]
         db.executemany("UPDATE names SET entity = ? WHERE key = ?", [move[:2] for move in moves])
         for path, row, number in db.execute(_CASES_OF_NAMES, [as_list(move[1] for move in moves)]):
-            self._changed.add(ids.case_id(path, row, number) if number else ids.record_id(path, row))
+            self._changed.update([ids.record_id(path, row), *([ids.case_id(path, row, number)] if number else [])])
         affected = {key for new, _, old in moves for key in (new, old)}
         self._changed.update(_ids_of(db, affected))
         _drop_unsupported(db, self._changed, affected | self._redescribe(entities))

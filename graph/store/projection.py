@@ -43,6 +43,11 @@ def node_counts(db: sqlite3.Connection) -> dict[str, int]:
     return {label: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for label, table in tables.items()}
 
 
+def statement_types(db: sqlite3.Connection) -> list[str]:
+    """The types of the edges that records state, or once did."""
+    return [type_ for (type_,) in db.execute("SELECT type FROM statement_types")]
+
+
 def _edge(type_: str, source: str, target: str, properties: Properties) -> Edge:
     properties["id"] = ids.edge_id(type_, source, target)
     return Edge(type_, source, target, properties)
@@ -82,7 +87,7 @@ def _records(db: sqlite3.Connection, keys: str) -> list[Node]:
         id_ = ids.case_id(*hashes[key], number)
         record = _edge("IN", id_, nodes[key, 0].id, {"origin": "rule"})
         nodes[key, number] = Node(id_, ("Case", kind), {"id": id_, **orjson.loads(properties)}, [record])
-    drawn = set()
+    drawn: set[object] = set()
     for key, number, role, entity, field, start, end, text, score, origin, flags in db.execute(_LINKS, [keys]):
         if (key, number, role, entity) in drawn:
             continue
@@ -90,6 +95,14 @@ def _records(db: sqlite3.Connection, keys: str) -> list[Node]:
         span = {"origin": origin, "field": field, "start_char": start, "end_char": end, "text": text, "score": score}
         node = nodes[key, number]
         node.edges.append(_edge(role, node.id, entity, span | orjson.loads(flags) if flags else span))
+    for key, type_, head, tail, field, start, end, score in db.execute(_STATEMENTS, [keys]):
+        node = nodes[key, 0]
+        if (id_ := ids.edge_id(type_, head, tail, node.id)) not in drawn:
+            drawn.add(id_)
+            span = {"field": field, "start_char": start, "end_char": end, "text": node.properties[field][start:end]}
+            node.edges.append(
+                Edge(type_, head, tail, {"id": id_, "origin": "text", "record": node.id, **span, "score": score})
+            )
     return list(nodes.values())
 
 
@@ -102,6 +115,14 @@ _RECORDS = f"""
     WHERE records.key {IN_LIST}"""
 _RELATIONS = f"""
     SELECT source, relations.type, id, origin FROM relations JOIN entities ON key = target WHERE source {IN_LIST}"""
+_STATEMENTS = f"""
+    SELECT s.record, s.type, he.id, te.id, h.field, min(h.start_char, t.start_char), max(h.end_char, t.end_char),
+    s.score FROM statements AS s
+    JOIN links AS h ON (h.record, h.position) = (s.record, s.head)
+    JOIN links AS t ON (t.record, t.position) = (s.record, s.tail)
+    JOIN names AS hn ON hn.key = h.name JOIN entities AS he ON he.key = hn.entity
+    JOIN names AS tn ON tn.key = t.name JOIN entities AS te ON te.key = tn.entity
+    WHERE s.record {IN_LIST} ORDER BY s.record, s.head, s.tail, s.type"""
 _LINKS = f"""
     SELECT record, case_number, role, id, field, start_char, end_char, text, score, origin, flags FROM links
     JOIN names ON names.key = links.name JOIN entities ON entities.key = entity

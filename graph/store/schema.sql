@@ -1,3 +1,4 @@
+-- Format 1. Each format_N.sql adds to it.
 -- The layers run downwards. Each is remade from those above it when the fingerprint of its inputs changes.
 
 CREATE TABLE workspace (id TEXT NOT NULL);

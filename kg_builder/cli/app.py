@@ -1,8 +1,8 @@
-"""The verbs."""
+"""The command, and the verbs that work on files and workspaces."""
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,19 +11,14 @@ import typer
 
 import kg_builder
 from kg_builder import KgError
-from kg_builder.cli import terminal, wording
+from kg_builder.cli import model_verbs, terminal, wording
+from kg_builder.cli.common import PACK_HELP, AnyPack, Columns, Json, Model, choices, show
 from kg_builder.workers import collect_rarely
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 Folder = Annotated[Path | None, typer.Option("--workspace", "-w", help="The workspace.  [default: ./kg-workspace]")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Inputs = Annotated[list[Path], typer.Argument(help="Files or folders.")]
-Labels = Annotated[list[Path], typer.Argument(help="JSON Lines or CoNLL files, or folders of them.")]
-PACK_HELP = "A shipped pack, such as railway, or a pack folder."
-AnyPack = Annotated[str | None, typer.Option(help=PACK_HELP)]
-Columns = Annotated[list[str] | None, typer.Option("--column", metavar="HEADER=ROLE", help="Give a column a role.")]
-Model = Annotated[Path | None, typer.Option(help="A model folder, in place of the pack's own.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Processes.  [default: one for each core]")]
 
 
@@ -31,7 +26,7 @@ Workers = Annotated[int | None, typer.Option(min=1, help="Processes.  [default: 
 def options(context: typer.Context, workspace: Folder = None, json: Json = False) -> None:
     """Turn fault logs into a knowledge graph that answers questions and shows its evidence."""
     given = {name: value for name, value in (("workspace", workspace), ("json", json)) if value}
-    context.default_map = {context.invoked_subcommand or "": given}
+    context.default_map = {context.invoked_subcommand or "": given, "pack": {"new": given}}
 
 
 @app.command()
@@ -50,7 +45,7 @@ def demo(
 
     with _opened(workspace) as opened:
         results = kg_builder.demo(opened)
-    _show(results, json, describe)
+    show(results, json, describe)
 
 
 @app.command()
@@ -65,8 +60,8 @@ def build(
 ) -> None:
     """Add files to the workspace, or bring them up to date."""
     with _opened(workspace) as opened:
-        result = opened.build(paths, pack, columns=_choices(column), model=model, workers=workers)
-    _show(result, json, wording.build)
+        result = opened.build(paths, pack, columns=choices(column), model=model, workers=workers)
+    show(result, json, wording.build)
     _exit_for(result["files"], bool(result["unmatched_columns"] or "sync_error" in result))
 
 
@@ -75,7 +70,7 @@ def remove(paths: Inputs, workspace: Folder = None, json: Json = False) -> None:
     """Take files' facts out of the workspace. The files themselves are not touched."""
     with _opened(workspace) as opened:
         result = opened.remove(paths)
-    _show(result, json, wording.remove)
+    show(result, json, wording.remove)
 
 
 @app.command()
@@ -83,7 +78,7 @@ def status(workspace: Folder = None, json: Json = False) -> None:
     """List the sources, the counts and what failed."""
     with _opened(workspace) as opened:
         result = opened.status()
-    _show(result, json, wording.status)
+    show(result, json, wording.status)
 
 
 @app.command()
@@ -98,7 +93,7 @@ def diagnose(
     """The likely causes of a symptom, what fixed each, and the rows that say so."""
     with _opened(workspace) as opened:
         result = opened.diagnose(" ".join(text), top=top, evidence=evidence, pack=pack)
-    _show(result, json, wording.diagnosis)
+    show(result, json, wording.diagnosis)
 
 
 @app.command()
@@ -112,7 +107,7 @@ def report(
     """Write the monthly analysis as an Excel workbook."""
     with _opened(workspace) as opened:
         result = opened.report(pack, month, out)
-    _show(result, json, wording.report)
+    show(result, json, wording.report)
 
 
 @app.command()
@@ -130,7 +125,7 @@ def export(
             terminal.write_json_lines(opened.export_lines(), as_list=json)
             return
         result = opened.export(out, format)
-    _show(result, json, wording.export)
+    show(result, json, wording.export)
 
 
 @app.command()
@@ -143,7 +138,7 @@ def sync(
     """Make Neo4j equal the workspace. Reads NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE."""
     with _opened(workspace) as opened:
         result = opened.sync(full=full, take_over=take_over)
-    _show(result, json, wording.sync)
+    show(result, json, wording.sync)
 
 
 @app.command()
@@ -155,77 +150,21 @@ def extract(
     workers: Workers = None,
     json: Json = False,
 ) -> None:
-    """Print each text's mentions as JSON Lines, without a workspace."""
-    extraction = kg_builder.extract(paths, pack, model=model, columns=_choices(column), workers=workers)
+    """Print each text's mentions and relations as JSON Lines, without a workspace."""
+    extraction = kg_builder.extract(paths, pack, model=model, columns=choices(column), workers=workers)
     terminal.write_json_lines(extraction.json_lines(), as_list=json)
     terminal.say((line for file in extraction.files for line in wording.file_lines(file)), error=True)
     terminal.say(wording.unmatched(extraction.unmatched_columns), error=True)
     _exit_for(extraction.files, bool(extraction.unmatched_columns))
 
 
-@app.command()
-def train(
-    labels: Labels,
-    out: Annotated[Path, typer.Option(help="Where the compact model goes.")],
-    preset: Annotated[str | None, typer.Option(help="A published network: rbcmc.")] = None,
-    encoder: Annotated[str | None, typer.Option(help="A Hugging Face name or a local folder.")] = None,
-    unlabelled: Annotated[
-        list[Path] | None, typer.Option(help="More text, as .txt or .jsonl, for distillation.")
-    ] = None,
-    teacher: Annotated[
-        Path | None, typer.Option(help="For the teacher and checkpoints.  [default: OUT-teacher]")
-    ] = None,
-    epochs: Annotated[int | None, typer.Option(help="Of the teacher.")] = None,
-    learning_rate: Annotated[float | None, typer.Option(help="Of the teacher's encoder.")] = None,
-    augment: Annotated[int | None, typer.Option(help="Rewritten copies that the teacher labels.")] = None,
-    rounds: Annotated[int | None, typer.Option(help="Of the compact model.")] = None,
-    seed: int | None = None,
-    json: Json = False,
-) -> None:
-    """Train a tagger and distil it. Run the same command again to resume."""
-    with terminal.progress() as progress:
-        result = kg_builder.train(
-            labels,
-            out,
-            preset=preset,
-            encoder=encoder,
-            unlabelled=unlabelled or (),
-            teacher=teacher,
-            epochs=epochs,
-            learning_rate=learning_rate,
-            augment=augment,
-            rounds=rounds,
-            seed=seed,
-            progress=progress,
-        )
-    _show(result, json, wording.training)
-
-
-@app.command()
-def evaluate(labels: Labels, model: Model = None, pack: AnyPack = None, json: Json = False) -> None:
-    """Score a model, or a pack's own, on labelled text."""
-    _show(kg_builder.evaluate(labels, model, pack=pack), json, wording.scores)
+app.add_typer(model_verbs.app)
 
 
 @contextmanager
 def _opened(folder: Path | None) -> Iterator["kg_builder.Workspace"]:
     with terminal.progress() as progress:
         yield kg_builder.Workspace(folder or "kg-workspace", progress)
-
-
-def _choices(pairs: list[str] | None) -> dict[str, str]:
-    parts = [pair.replace("＝", "=").rpartition("=") for pair in pairs or ()]
-    for header, sign, role in parts:
-        if not header or not role:
-            raise KgError(f"--column {header}{sign}{role} should be HEADER=ROLE, such as 情况摘要=text.")
-    return {header: role for header, _, role in parts}
-
-
-def _show(result: Any, as_json: bool, describe: Callable[[Any], Iterable[str]]) -> None:
-    if as_json:
-        terminal.write_json(result)
-    else:
-        terminal.say(describe(result))
 
 
 def _exit_for(files: list[dict[str, Any]], has_other_problem: bool = False) -> None:

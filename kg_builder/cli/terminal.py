@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 import orjson
@@ -48,12 +49,16 @@ def progress() -> Iterator[Progress]:
     """A bar on a terminal; elsewhere, a line now and then."""
     if not sys.stderr.isatty():
         last = time.monotonic()
+        first = ("", last, 0.0)
 
         def log(task: str, fraction: float) -> None:
-            nonlocal last
-            if time.monotonic() - last >= LOG_SECONDS:
-                last = time.monotonic()
-                say([f"{task}: {fraction:.0%}"], error=True)
+            nonlocal last, first
+            now = time.monotonic()
+            if task != first[0]:
+                first = task, now, fraction
+            if now - last >= LOG_SECONDS and fraction > first[2]:
+                last, left = now, (now - first[1]) * (1 - fraction) / (fraction - first[2])
+                say([f"{task}: {fraction:.0%}, {timedelta(seconds=round(left))} left"], error=True)
 
         yield log
         return

@@ -100,21 +100,6 @@ def report(result: Result) -> Iterator[str]:
     yield f"Wrote {result['path']}."
 
 
-def scores(result: Result) -> Iterator[str]:
-    yield f"{'':16}{'precision':>10}{'recall':>8}{'F1':>8}{'overlap F1':>12}{'mentions':>10}"
-    overlap = result["overlap"]["by_label"] | {"all": result["overlap"]}
-    for label, row in (result["by_label"] | {"all": result}).items():
-        strict = f"{row['precision']:10.3f}{row['recall']:8.3f}{row['f1']:8.3f}"
-        yield f"{label:16}{strict}{overlap[label]['f1']:12.3f}{row['support']:10}"
-
-
-def training(result: Result) -> Iterator[str]:
-    yield f"Saved the compact model in {result['model']} and its teacher in {result['teacher']}."
-    held_out = count(result["data"]["dev_records"], "held-out record")
-    yield f"On {held_out}, where the teacher's F1 is {result['scores']['teacher_dev']['f1']:.3f}:"
-    yield from scores(result["scores"]["dev"])
-
-
 def diagnosis(result: Result) -> Iterator[str]:
     total, unexplained = result["cases"], result["without_cause"]
     read = "; ".join(f"{part} {', '.join(names)}" for part, names in result["understood"].items() if names)

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from extractors.labels.tokens import joined
 from graph.errors import InputError
 from graph.exports.marks import is_our_output
 from graph.files import numbered_lines, read_text
@@ -133,16 +135,13 @@ def _filled_lines(text: str, reading: Reading) -> Iterator[tuple[int, str]]:
 
 def _json_lines(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterator[Record]:
     makers: dict[tuple[str, ...], RecordMaker] = {}
-    for number, line in _filled_lines(read_text(path), reading):
-        where = f"line {number}"
-        try:
-            item = from_json(line)
-        except ValueError as error:
-            item = str(error).replace("line 1 ", "")
+    for where, item in _json_values(read_text(path), reading):
         if not isinstance(item, dict):
-            reason = f" ({item})" if line.lstrip().startswith("{") else ""
+            reason = f" ({item})".replace("line 1 ", "") if isinstance(item, ValueError) else ""
             reading.problems.append(Problem(where, f'not loaded: not one JSON object such as {{"text": "…"}}{reason}'))
             continue
+        if isinstance(tokens := item.get("text"), list) and all(isinstance(token, str) for token in tokens):
+            item["text"] = joined(tokens)[0]
         keys = tuple(item)
         maker = makers.get(keys) or makers.setdefault(keys, RecordMaker(keys, matcher, reading, bare="text"))
         if not maker.text_columns:
@@ -156,6 +155,22 @@ def _json_lines(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterato
             raise InputError(", ".join(reading.problems[0]))
 
 
+def _json_values(text: str, reading: Reading) -> Iterator[tuple[str, object]]:
+    """The items of one list, or else a value on each line. An object that cannot be parsed comes as its error."""
+    with suppress(ValueError):
+        if text.lstrip().startswith("["):
+            items = from_json(text)
+            for number, item in enumerate(items, 1):
+                reading.done = number / len(items)
+                yield f"record {number}", item
+            return
+    for number, line in _filled_lines(text, reading):
+        try:
+            yield f"line {number}", from_json(line)
+        except ValueError as error:
+            yield f"line {number}", error if line.lstrip().startswith("{") else None
+
+
 def _as_cell(value: object) -> str:
     """pandas writes an empty cell as NaN, which equals nothing."""
     return value if isinstance(value, str) else "" if value is None or value != value else to_json(value).decode()
@@ -164,6 +179,6 @@ def _as_cell(value: object) -> str:
 READERS: dict[str, tuple[str, Callable[[Path, HeaderMatcher, Reading], Iterator[Record]]]] = {
     **dict.fromkeys([".csv", ".tsv"], ("delimited", _delimited)),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls"], ("workbook", _workbook)),
-    **dict.fromkeys([".jsonl", ".ndjson"], ("json", _json_lines)),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], ("json", _json_lines)),
     ".txt": ("lines", _lines),
 }

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kg_builder
-from extractors.labels import read_labels
+from extractors.labels.reading import read_labels
 from extractors.tagger import WINDOW, Tagger
 from graph.records import Passage
 from kg_builder import KgError
@@ -22,7 +22,7 @@ def tagger(pack):
 
 
 def found(tagger, text):
-    return [(text[m.start : m.end], m.label) for m in tagger.tag([Passage(text)])[0]]
+    return [(text[m.start : m.end], m.label) for m in tagger.tag([Passage(text)])[0].mentions]
 
 
 @pytest.mark.parametrize(
@@ -41,31 +41,31 @@ def test_case_and_punctuation_are_kept(tagger):
 
 def test_width_case_and_script_do_not_change_the_spans(tagger):
     plain, other = tagger.tag([Passage("3DG轨道电路红光带,更换绝缘"), Passage("３ｄｇ軌道電路紅光帶，更換絕緣")])
-    assert plain == other != []
+    assert plain.mentions == other.mentions != []
 
 
 def test_a_repeated_string_is_tagged_where_it_is_meant(tagger):
-    (mentions,) = tagger.tag([Passage("转辙机每月检查。转辙机动作电流超标。")])
+    ((_, mentions, _),) = tagger.tag([Passage("转辙机每月检查。转辙机动作电流超标。")])
     assert [(m.start, m.end) for m in mentions if m.label == "Position"] == [(8, 11)]
 
 
 def test_a_fault_survives_at_every_window_edge(tagger):
     texts = ["巡" * n + FAULT + tail for n in range(WINDOW // 2, 2 * WINDOW) for tail in ("", "巡" * WINDOW)]
-    for text, mentions in zip(texts, tagger.tag([Passage(text) for text in texts]), strict=True):
+    for text, (_, mentions, _) in zip(texts, tagger.tag([Passage(text) for text in texts]), strict=True):
         spans = [text[m.start : m.end] for m in mentions]
         assert [span for span in spans if "巡" not in span] == ["7号道岔", "反位无表示", "更换自动开闭器", "恢复正常"]
 
 
 def test_a_text_gives_the_same_result_alone_as_in_any_batch(tagger, pack):
     passages = [Passage(text) for text in ("", " ", "轨", FAULT * 40)]
-    passages += [example.passage for example in read_labels([pack.folder / "corpus" / "test"])]
+    passages += [example.passage for example in read_labels([pack.folder / "corpus" / "test"]).examples]
     assert tagger.tag(passages) == [tagger.tag([passage])[0] for passage in passages]
     assert tagger.tag([]) == []
 
 
 @given(st.lists(st.text() | st.sampled_from([FAULT, "巡" * 150]), max_size=8).map("".join))
 def test_mentions_are_ordered_slices_with_probabilities(tagger, text):
-    (mentions,) = tagger.tag([Passage(text)])
+    ((_, mentions, _),) = tagger.tag([Passage(text)])
     assert all(0 <= m.start < m.end <= len(text) and 0 <= m.score <= 1 for m in mentions)
     assert all(a.end <= b.start for a, b in pairwise(mentions))
 

@@ -8,7 +8,7 @@ from neo4j import GraphDatabase
 
 from graph.store import projection
 from kg_builder import KgError, Workspace
-from tests.helpers import HEADER, OTHER_ROWS, ROWS, many_rows, write_log
+from tests.helpers import HEADER, OTHER_ROWS, ROWS, WORK_ORDERS, many_rows, write, write_log
 from tools import neo4j_server
 from tools.neo4j_compare import differences
 
@@ -166,4 +166,31 @@ def test_the_import_files_load_with_neo4js_own_importer(neo4j_jars, workspace, t
         assert (
             not {"nodes_created", "edges_created", "nodes_deleted", "edges_updated"} & changes(workspace.sync()).keys()
         )
+        assert differences(workspace) == []
+
+
+def test_stated_relations_follow_their_records(cypher, workspace, own_pack):
+    texts = [order.passage.text for order in WORK_ORDERS]
+    workspace.build([write("a.txt", "\n".join(texts[:30])), write("b.txt", "\n".join(texts[20:40]))], own_pack)
+    assert differences(workspace) == []
+    query = """
+        MATCH (:设备 {name: '挖掘机'})-[p:HAS_PART]->(part)-[f:故障 {record: p.record}]->(:FaultState {name: '漏油'})
+        MATCH (r:Record {id: f.record}) WHERE substring(r.text, f.start_char, f.end_char - f.start_char) = f.text
+        RETURN part.name, count(*) ORDER BY part.name"""
+    assert cypher(query) == [["油缸", 6], ["轴承", 12]]
+    cypher("MATCH (a {name: '油缸'}), (b {name: '漏油'}) CREATE (a)-[:故障 {record: 'mine'}]->(b)")
+
+    added = workspace.build(write("b.txt", "\n".join(texts[20:41])), own_pack)["sync"]
+    assert (added["nodes_created"], added["edges_updated"], added["edges_deleted"]) == (2, 0, 0)
+    cypher("MATCH (r:Record {where: 'line 1'}) DETACH DELETE r")
+    workspace.build(write("a.txt", "\n".join(texts[1:25])), own_pack, sync=False)
+    workspace.sync(full=True)
+    assert cypher("MATCH ()-[e {record: 'mine'}]->() DELETE e RETURN count(*)") == [[1]]
+    assert differences(workspace) == []
+
+    shutil.copytree(own_pack, "plant")
+    write("plant/vocabulary.csv", "type,name,parent,aliases\n设备,液压缸,,油缸\n")
+    for step in (lambda: workspace.build("a.txt", "plant"), lambda: workspace.remove("a.txt")):
+        step()
+        assert not workspace.sync()["compared_in_full"]
         assert differences(workspace) == []

@@ -18,10 +18,9 @@ KINDS = ("repair", "reset", "workaround")
 
 
 def diagnose(db: sqlite3.Connection, pack: Pack, tools: Tools, text: str, top: int, rows: int) -> dict[str, Any]:
+    example = pack.faults.demo_question
     if not 0 < len(text.strip()) <= LONGEST_QUESTION:
-        raise KgError(
-            f'Describe the symptom in 1 to {LONGEST_QUESTION:,} characters, such as "{pack.file.demo_question}".'
-        )
+        raise KgError(f'Describe the symptom in 1 to {LONGEST_QUESTION:,} characters, such as "{example}".')
     question = understand(pack, tools, text)
     found = search(db, pack, question, text)
     cases = queries.load_cases(db, found.cases)

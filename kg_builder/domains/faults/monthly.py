@@ -20,7 +20,7 @@ GROUPINGS = ("equipment_class", "station", "responsible")
 
 
 def analyse_month(db: sqlite3.Connection, pack: Pack, month: str | None) -> dict[str, Any]:
-    kind = pack.file.cases.kind
+    kind = pack.faults.cases.kind
     earliest, latest, undated = queries.case_dates(db, kind)
     if earliest is None or latest is None:
         raise KgError("No fault in the workspace has a date. Name the date column with --column HEADER=date.")

@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from extractors.cases.builder import pattern_spans
+from extractors.cases.values import pattern_spans
 from extractors.fields import Segment
 from graph.folding import fold, normalise
 from graph.records import Name
@@ -42,7 +42,8 @@ def understand(pack: Pack, tools: Tools, text: str) -> Question:
     linker, segment = pack.linker, Segment("", 0, "symptom", text)
     spans = pattern_spans(pack.file.columns, segment, fold(text))
     codes = [span for span in spans if span.label == "Code"]
-    mentions = [m for m in tag(tools, [[segment]])[0][0] if not any(m.start < c.end and c.start < m.end for c in codes)]
+    found = tag(tools, [[segment]])[0][0].mentions
+    mentions = [m for m in found if not any(m.start < c.end and c.start < m.end for c in codes)]
     equipment = [text[m.start : m.end] for m in mentions if m.label == "Position"]
     symptoms = [CHATTER.sub("", normalise(text[m.start : m.end])) for m in mentions if m.label == "Phenomenon"]
 

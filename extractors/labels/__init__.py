@@ -1,0 +1,1 @@
+"""Labelled text, in the forms that labelling tools and published corpora save."""

@@ -1,0 +1,110 @@
+"""What a user can set, checked together, and the recipe that it comes to."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from extractors.tags import Style
+from extractors.training.settings import DEFAULT, PRESETS, Architecture, Recipe, Teaching
+from graph.errors import KgError
+
+CHARACTERS = "characters"
+HEADS: dict[str, dict[str, Any]] = {
+    "none": {"lstm_layers": 0},
+    "lstm": {"bidirectional": False},
+    "gru": {"bidirectional": False, "cell": "gru"},
+    "bilstm": {},
+    "bigru": {"cell": "gru"},
+    "bilstm-cnn": {"parallel_cnn": True},
+}
+PLAIN_HEAD = {"lstm_layers": 1, "cell": "lstm", "bidirectional": True, "parallel_cnn": False}
+FOR_BOTH = {"quick", "rounds", "learning_rate", "dev_share", "label_depth", "seed"}
+# Adapters and plain embeddings start from nothing, and need larger steps than pretrained weights.
+LORA = {"learning_rate": 5e-4, "frozen_share": 0.0}
+PLAIN_EMBEDDINGS = {"learning_rate": 5e-3, "head_rate": 5e-3, "epochs": 15}
+
+
+class Options(BaseModel):
+    """Each is None, or False, where the preset or the default decides."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    quick: bool = False
+    preset: str | None = None
+    encoder: str | None = None
+    encoder_layers: int | None = Field(None, ge=1)
+    vectors: str | None = None
+    head: Literal["none", "lstm", "gru", "bilstm", "bigru", "bilstm-cnn"] | None = None
+    hidden: int | None = Field(None, ge=1, le=4096)
+    attention: int | None = Field(None, ge=0)
+    decoder: Literal["crf", "softmax"] | None = None
+    scheme: Style | None = None
+    lora: int | None = Field(None, ge=1)
+    qlora: bool = False
+    epochs: int | None = Field(None, ge=1)
+    batch_size: int | None = Field(None, ge=1)
+    learning_rate: float | None = Field(None, gt=0)
+    augment: int | None = Field(None, ge=0)
+    rounds: int | None = Field(None, ge=1)
+    dev_share: float | None = Field(None, gt=0, lt=1)
+    label_depth: int | None = Field(None, ge=1)
+    seed: int | None = None
+
+    @field_validator("preset", "head", "decoder", "scheme", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
+    @field_validator("encoder", "vectors", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: object) -> object:
+        return value if value is None else str(value)
+
+    @classmethod
+    def checked(cls, given: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            known = f"there is no such setting; there are {', '.join(map(dashed, cls.model_fields))}"
+            problems = (
+                f"{dashed(str(e['loc'][0]))}: {known if e['type'] == 'extra_forbidden' else e['msg']}"
+                for e in error.errors()
+            )
+            raise KgError("\n".join(problems)) from error
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+    def recipe(self) -> Recipe:
+        if self.preset is not None and self.preset not in PRESETS:
+            raise KgError(f"There is no preset {self.preset!r}. Presets: {', '.join(PRESETS)}.")
+        base, given = PRESETS[self.preset] if self.preset else DEFAULT, self.given()
+        changes = {name: value for name, value in given.items() if name in Recipe.model_fields}
+        if not self.quick:
+            assert base.teacher is not None
+            return base.model_copy(update=changes | {"teacher": self._teaching(base.teacher)})
+        if unused := given.keys() - FOR_BOTH:
+            raise KgError(f"--quick trains no teacher, so it cannot use --{', --'.join(map(dashed, sorted(unused)))}.")
+        return base.model_copy(
+            update=changes | {"teacher": None, "compact_rate": self.learning_rate or base.compact_rate}
+        )
+
+    def _teaching(self, base: Teaching) -> Teaching:
+        is_plain = self.encoder == CHARACTERS or self.vectors is not None
+        if is_plain and (self.lora or self.qlora or self.encoder_layers or self.encoder not in (None, CHARACTERS)):
+            raise KgError(
+                "Character embeddings go with no other --encoder, and no --encoder-layers, --lora or --qlora."
+            )
+        given = self.given()
+        shape = {name: value for name, value in given.items() if name in Architecture.model_fields}
+        shape |= PLAIN_HEAD | HEADS[self.head] if self.head else {}
+        shape |= {"attention_heads": self.attention} if self.attention is not None else {}
+        shape |= {"crf": self.decoder == "crf"} if self.decoder else {}
+        shape |= {"encoder": None, "dropout": 0.3} if is_plain else {}
+        changes: dict[str, Any] = {"architecture": base.architecture.model_copy(update=shape)}
+        changes |= PLAIN_EMBEDDINGS if is_plain else LORA | {"lora": 8} if self.lora or self.qlora else {}
+        return base.model_copy(update=changes | {n: value for n, value in given.items() if n in Teaching.model_fields})
+
+
+def dashed(name: str) -> str:
+    return name.replace("_", "-")

@@ -1,0 +1,143 @@
+"""The verbs that make and judge models."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import kg_builder
+from kg_builder import KgError
+from kg_builder.cli import model_wording as wording
+from kg_builder.cli import terminal
+from kg_builder.cli.common import AnyPack, Columns, Json, Model, choices, show
+
+app = typer.Typer()
+packs = typer.Typer(help="Make a pack of your own.", no_args_is_help=True)
+app.add_typer(packs, name="pack")
+
+FORMATS = "CoNLL, JSON Lines, doccano, Label Studio, brat or YEDDA files, or folders of them."
+Labels = Annotated[list[Path], typer.Argument(help=FORMATS)]
+Encoder = Annotated[
+    str | None, typer.Option(help='A Hugging Face name, a folder, or "characters".  [default: bert-base-chinese]')
+]
+EncoderLayers = Annotated[int | None, typer.Option(help="Keep only this many of the encoder's layers.")]
+Epochs = Annotated[int | None, typer.Option(help="Of the teacher.  [default: 4, more for few labels]")]
+LearningRate = Annotated[float | None, typer.Option(help="Of the teacher's encoder, or of a --quick model.")]
+LabelDepth = Annotated[int | None, typer.Option(help="Cut labels such as A/B/C to this many parts.")]
+Unlabelled = Annotated[list[Path] | None, typer.Option(help="More text, as .txt or .jsonl, for distillation.")]
+
+
+@app.command()
+def train(
+    labels: Labels,
+    out: Annotated[Path, typer.Option(help="Where the compact model goes.")],
+    quick: Annotated[bool, typer.Option("--quick", help="Train the compact model alone, in minutes.")] = False,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="PACK", help="Go on from a pack's model, keeping what it knows.")
+    ] = None,
+    columns: Annotated[
+        bool, typer.Option("--columns", help="LABELS are logs with symptom, cause and measure columns.")
+    ] = False,
+    column: Columns = None,
+    dev: Annotated[list[Path] | None, typer.Option(help="Labels to score on.  [default: a part held out]")] = None,
+    dev_share: Annotated[float | None, typer.Option(help="The part held out, such as 0.2.")] = None,
+    unlabelled: Unlabelled = None,
+    label_depth: LabelDepth = None,
+    teacher: Annotated[Path | None, typer.Option(help="For it and its checkpoints.  [default: OUT-teacher]")] = None,
+    preset: Annotated[str | None, typer.Option(help="rbcmc, roberta-bigru-crf or electra-bilstm-crf.")] = None,
+    encoder: Encoder = None,
+    encoder_layers: EncoderLayers = None,
+    vectors: Annotated[Path | None, typer.Option(help="A word2vec file, for character embeddings.")] = None,
+    head: Annotated[str | None, typer.Option(help="none, lstm, gru, bilstm, bigru or bilstm-cnn.")] = None,
+    hidden: Annotated[int | None, typer.Option(help="The head's width in each direction.")] = None,
+    attention: Annotated[int | None, typer.Option(help="Attention heads after it; 0 for none.")] = None,
+    decoder: Annotated[str | None, typer.Option(help="crf or softmax.")] = None,
+    scheme: Annotated[str | None, typer.Option(help="The teacher's tags: bio, bmeo or bmes.")] = None,
+    lora: Annotated[int | None, typer.Option(metavar="RANK", help="Train adapters, not the encoder.")] = None,
+    qlora: Annotated[bool, typer.Option("--qlora", help="LoRA over 4-bit weights.")] = False,
+    epochs: Epochs = None,
+    batch_size: Annotated[int | None, typer.Option(help="The teacher's, in records.")] = None,
+    learning_rate: LearningRate = None,
+    augment: Annotated[int | None, typer.Option(help="Rewritten copies that the teacher labels.")] = None,
+    rounds: Annotated[int | None, typer.Option(help="Of the compact model.")] = None,
+    task: Annotated[str, typer.Option(help="ner: mentions, and relations where the labels hold them.")] = "ner",
+    seed: int | None = None,
+    json: Json = False,
+) -> None:
+    """Train a tagger and distil it. Run the same command again to resume."""
+    given = _given(locals(), "columns", "column", "task")
+    if task != "ner":
+        raise KgError(f"There is no task {task!r}. Tasks: ner.")
+    if column and not columns:
+        raise KgError("--column names the columns of a log, and goes with --columns.")
+    with terminal.progress() as progress:
+        result = kg_builder.train(**given, columns=choices(column) or columns, progress=progress)
+    show(result, json, wording.training)
+
+
+@app.command()
+def evaluate(
+    labels: Labels,
+    model: Model = None,
+    pack: AnyPack = None,
+    errors: Annotated[Path | None, typer.Option(help="Write the errors, in context, to this HTML page.")] = None,
+    json: Json = False,
+) -> None:
+    """Score a model, or a pack's own, on labelled text."""
+    show(kg_builder.evaluate(labels, model, pack=pack, errors=errors), json, wording.evaluation)
+
+
+@app.command()
+def compare(
+    labels: Labels,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--setting",
+            "-s",
+            help='One row: options of kg train, as in "head=bigru decoder=softmax"; a preset; quick; hmm; or '
+            "feature-crf.  [default: the classical models, the plain heads and the presets]",
+        ),
+    ] = None,
+    test: Annotated[list[Path] | None, typer.Option(help="Labels to score on.  [default: a fifth held out]")] = None,
+    seeds: Annotated[int, typer.Option(help="Runs of each setting.")] = 3,
+    records: Annotated[int | None, typer.Option(help="Train on a sample of this many.")] = None,
+    encoder: Encoder = None,
+    encoder_layers: EncoderLayers = None,
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    label_depth: LabelDepth = None,
+    out: Annotated[Path, typer.Option(help="Keeps the finished runs.")] = Path("kg-compare"),
+    json: Json = False,
+) -> None:
+    """Train several settings over several seeds, and print the ablation table."""
+    given = _given(locals())
+    with terminal.progress() as progress:
+        result = kg_builder.compare(**given, progress=progress)
+    show(result, json, wording.comparison)
+
+
+@packs.command()
+def new(
+    folder: Annotated[Path, typer.Argument(help="The new pack's folder, which also names it.")],
+    labels: Annotated[list[Path], typer.Option("--from", metavar="LABELS", help=FORMATS)],
+    model: Annotated[Path | None, typer.Option(help="A model trained on these labels, to copy in.")] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick/--full", help="Train in minutes, or through a teacher as kg train does.")
+    ] = True,
+    encoder: Encoder = None,
+    unlabelled: Unlabelled = None,
+    label_depth: LabelDepth = None,
+    seed: int | None = None,
+    json: Json = False,
+) -> None:
+    """Make a pack from labels, for kg build --pack FOLDER."""
+    given = _given(locals())
+    with terminal.progress() as progress:
+        result = kg_builder.new_pack(**given, progress=progress)
+    show(result, json, wording.new_pack)
+
+
+def _given(arguments: dict[str, Any], *own: str) -> dict[str, Any]:
+    """A verb's arguments, which bear the API's names, less those left out and those that the verb itself handles."""
+    return {name: value for name, value in arguments.items() if value is not None and name not in ("json", *own)}

@@ -1,0 +1,94 @@
+"""The results of training, evaluating and comparing, in words."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+
+from kg_builder.cli.wording import Result, count
+
+MEASURES = ("precision", "recall", "f1")
+
+
+def training(result: Result) -> Iterator[str]:
+    held_out = count(result["data"]["dev_records"], "held-out record")
+    if result["teacher"]:
+        yield f"Saved the compact model in {result['model']} and its teacher in {result['teacher']}."
+        yield f"On {held_out}, where the teacher's F1 is {result['scores']['teacher_dev']['f1']:.3f}:"
+    else:
+        yield f"Saved the compact model in {result['model']}. On {held_out}:"
+    yield from _scores(result["scores"]["dev"])
+    yield from _notes(result)
+
+
+def evaluation(result: Result) -> Iterator[str]:
+    yield from _scores(result)
+    yield from _notes(result)
+    if "errors" in result:
+        yield f"Wrote the errors to {result['errors']}."
+
+
+def comparison(result: Result) -> Iterator[str]:
+    titles = {"precision": "precision", "recall": "recall", "f1": "F1", "macro_f1": "macro F1"}
+    titles |= {"relation_f1": "relation F1"} if "relation_f1" in result["rows"][0] else {}
+    rows = [
+        [
+            row["setting"],
+            str(row["seeds"]),
+            *(_percent(row[name]) for name in titles),
+            *(f"{row[name]['mean']:,.0f}" for name in ("characters_a_second", "training_seconds")),
+        ]
+        for row in result["rows"]
+    ]
+    yield from _aligned([["setting", "seeds", *titles.values(), "characters/s", "training s"], *rows])
+    yield (
+        f"Mean ± standard deviation, in percent. Trained on {count(result['records'], 'record')} "
+        f"({result['characters']:,} characters, less a dev part) and scored on {result['test_records']:,}."
+    )
+    yield from _notes(result)
+
+
+def new_pack(result: Result) -> Iterator[str]:
+    if result["training"]:
+        yield from training(result["training"])
+    yield f"Made the pack {result['pack']}. Each record is a {result['kind']} that {result['role']} its entities."
+    yield f"  types: {', '.join(result['types'])}"
+    if result["relations"]:
+        yield f"  relations: {', '.join(result['relations'])}"
+    yield f"Next: kg build FILES --pack {shlex.quote(result['pack'])}"
+
+
+def _scores(result: Result) -> Iterator[str]:
+    near = [f"{row['f1']:.3f}" for _, row in _rows(result["overlap"])]
+    rows = [[label, *_numbers(row), f1] for (label, row), f1 in zip(_rows(result), near, strict=True)]
+    yield from _aligned([["", "precision", "recall", "F1", "mentions", "overlap F1"], *rows])
+    if "relations" in result:
+        yield ""
+        rows = [[label, *_numbers(row)] for label, row in _rows(result["relations"])]
+        yield from _aligned([["", "precision", "recall", "F1", "relations"], *rows])
+
+
+def _rows(scores: Result) -> list[tuple[str, Result]]:
+    return [*scores["by_label"].items(), ("all (micro)", scores), ("all (macro)", scores["macro"])]
+
+
+def _numbers(row: Result) -> list[str]:
+    return [*(f"{row[name]:.3f}" for name in MEASURES), f"{row['support']:,}" if "support" in row else ""]
+
+
+def _percent(spread: Result) -> str:
+    return f"{100 * spread['mean']:.1f}" + (
+        "" if spread["deviation"] is None else f" ± {100 * spread['deviation']:.1f}"
+    )
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """The first column to the left and the others to the right, a Chinese character counting as two cells."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for first, *others in rows:
+        cells = (cell.rjust(width) for cell, width in zip(others, widths[1:], strict=True))
+        yield "  ".join([first + " " * (widths[0] - cell_len(first)), *cells]).rstrip()
+
+
+def _notes(result: Result) -> Iterator[str]:
+    return (f"Note: {note}." for note in result["notes"])

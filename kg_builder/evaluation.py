@@ -1,0 +1,51 @@
+"""`kg evaluate`: a model's scores on labelled text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from extractors.examples import joined, with_short_labels
+from extractors.labels.reading import read_labels
+from extractors.model_folder import Manifest
+from extractors.scoring import score
+from graph.errors import KgError
+from graph.files import find_files
+from graph.records import Example
+from kg_builder.pack import optional_pack
+from kg_builder.paths import PathLike, Paths, as_paths
+from kg_builder.stages import Tools, choose_tools, splitter_of, tag
+
+
+def evaluate(
+    labels: Paths, model: PathLike | None = None, *, pack: PathLike | None = None, errors: PathLike | None = None
+) -> dict[str, Any]:
+    """Strict precision, recall and F1 from 0 to 1: micro, `macro` and `by_label`.
+
+    The same stand under `overlap` for near spans, and under `relations` for triples. `errors` names an HTML page to
+    write, of every mistake in its text.
+    """
+    tools = choose_tools(optional_pack(pack), Path(model) if model else None)
+    manifest, (examples, notes) = Manifest.read(tools.model), read_labels(as_paths(labels))
+    if errors and Path(errors).resolve() in {file.resolve() for file in find_files(as_paths(labels))}:
+        raise KgError(f"{errors} holds labels. Write the page of errors to another path.")
+    gold = [with_short_labels(example, manifest.label_depth) for example in examples]
+    found = _tagged(tools, gold)
+    if unknown := {mention.label for example in gold for mention in example.mentions} - set(manifest.labels):
+        notes.append(f"The model does not tag {', '.join(sorted(unknown))}; it tags {', '.join(manifest.labels)}")
+    result = score(gold, found) | {"records": len(gold), "notes": notes}
+    if errors:
+        from kg_builder.error_page import write_error_page
+
+        write_error_page(gold, found, result, Path(errors))
+        result["errors"] = str(errors)
+    return result
+
+
+def _tagged(tools: Tools, examples: Sequence[Example]) -> list[Example]:
+    """Split at the pack's inline fields, as a build would."""
+    splitter = splitter_of(tools)
+    parts = [splitter.split_text(*example.passage) for example in examples]
+    return [
+        joined(example.passage, zip((segment.offset for segment in segments), found, strict=True))
+        for example, segments, found in zip(examples, parts, tag(tools, parts), strict=True)
+    ]

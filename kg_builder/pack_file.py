@@ -1,0 +1,73 @@
+"""The keys of `pack.toml`."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from extractors.cases.rules import CaseRules
+from extractors.fields import Column
+from graph import naming
+from graph.settings import Identifier, Settings
+from linkers.lexical import NameRules
+
+
+class EntityType(Settings):
+    zh: str = ""
+    en: str = ""
+    role: Identifier
+    label: str | None = None
+    """The model's label, where it is not the type's name."""
+    names: NameRules = NameRules()
+
+
+class RecordCases(Settings):
+    kind: Identifier
+
+
+class ColumnTraining(Settings):
+    """For `kg train --columns`. Patterns see folded text."""
+
+    filler: re.Pattern[str] = re.compile("(?!)")
+    """Words at either end of a cell that are no part of its name."""
+    unknown: re.Pattern[str] = re.compile("(?!)")
+    """A cell that says that nothing is known."""
+    before: dict[str, list[str]] = {}
+    """By role: words that lead up to it in running text."""
+
+
+class PackFile(Settings):
+    name: str
+    title: str
+    domain: Literal["faults", "general"]
+    demo_question: str = ""
+    blanks: list[str] = []
+    types: dict[Identifier, EntityType]
+    relations: dict[str, Identifier] = {}
+    """The edge type for each of the model's relations."""
+    columns: dict[Identifier, Column]
+    cases: CaseRules | RecordCases
+
+    @model_validator(mode="after")
+    def _names_known_types(self) -> Self:
+        cases = self.cases
+        used = {column.type for column in self.columns.values() if column.kind == "entity"}
+        if isinstance(cases, CaseRules):
+            used |= {cases.site, cases.symptom, cases.cause, cases.action, cases.place, cases.subject}
+        if unknown := used - self.types.keys():
+            raise ValueError(f"these are used but not listed under [types]: {', '.join(sorted(unknown))}")
+        if "text" not in self.columns:
+            raise ValueError("[columns.text] is required")
+        taken = {cases.kind, *self.types} & naming.NODE_LABELS | set(self.relations.values()) & naming.EDGE_TYPES
+        if taken := taken | {cases.kind} & self.types.keys():
+            raise ValueError(f"these names are taken, by the graph or by the kind of case: {', '.join(sorted(taken))}")
+        return self
+
+
+class FaultPackFile(PackFile):
+    cases: CaseRules
+    column_training: ColumnTraining = ColumnTraining()
+
+
+class GeneralPackFile(PackFile):
+    cases: RecordCases
