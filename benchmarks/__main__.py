@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import accuracy, building, extraction, syncing
+from benchmarks import accuracy, adapting, building, extraction, syncing, training
 
 
 def main() -> None:
@@ -17,17 +17,33 @@ def main() -> None:
         "questions": lambda: building.measure_questions(scratch),
         "sync": lambda: syncing.measure(scratch),
     }
+    on_public_corpora: dict[str, Callable[[], None]] = {
+        "training": lambda: training.measure_accuracy(sets(), options.models, options.seeds, options.quick_seeds),
+        "trained-speed": lambda: training.measure_speed(sets(), options.models, scratch),
+        "quick": lambda: training.measure_quick(sets(), scratch),
+        "epoch": lambda: training.measure_epoch(sets()["BDCI"], scratch),
+        "adapting": lambda: adapting.measure(scratch, options.data),
+    }
+
+    def sets() -> dict[str, training.Corpus]:
+        return training.corpora(options.data / "ner", scratch)
+
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--only", nargs="+", choices=[*parts, *on_public_corpora], default=list(parts))
     parser.add_argument("--teacher", type=Path, help="the teacher's folder, as `make model` leaves it")
-    parser.add_argument("--data", type=Path, help="the folder that holds faults/, the real logs")
+    parser.add_argument("--data", type=Path, help="the folder that holds faults/ and ner/, the real data")
+    parser.add_argument("--models", type=Path, default=Path("../benchmark-models"), help="keeps what is trained")
+    parser.add_argument("--seeds", type=int, default=1, help="of each teacher and its compact model")
+    parser.add_argument("--quick-seeds", type=int, default=3)
     options = parser.parse_args()
+    if on_public_corpora.keys() & options.only and not options.data:
+        parser.error(f"{', '.join(on_public_corpora)} need --data")
     # A build would otherwise end by syncing to the developer's own database.
     for name in ("NEO4J_URI", "NEO4J_DATABASE"):
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        for name, measure in parts.items():
+        for name, measure in (parts | on_public_corpora).items():
             if name in options.only:
                 measure()
 

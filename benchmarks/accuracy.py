@@ -15,7 +15,7 @@ REAL_SAMPLE = Path(__file__).with_name("real-sample.jsonl")
 def measure(scratch: Path, teacher: Path | None, data: Path | None) -> None:
     sets = {"Test part (written for this project)": Pack("railway").folder / "corpus" / "test"}
     if data:
-        sets |= {f"`{name}` (real)": path for name, path in _real_labels(scratch, data / "faults").items()}
+        sets |= {f"`{name}` (real)": path for name, path in real_labels(scratch, data / "faults").items()}
     table("Accuracy, on model-labelled text", "Text", "Mentions", "Model", "Strict F1", "Overlap F1")
     for name, labels in sets.items():
         for kind, model in [("compact", None), *([("teacher", teacher)] if teacher else [])]:
@@ -23,7 +23,7 @@ def measure(scratch: Path, teacher: Path | None, data: Path | None) -> None:
             row(name, scores["support"], kind, f"{scores['f1']:.3f}", f"{scores['overlap']['f1']:.3f}")
 
 
-def _real_labels(scratch: Path, folder: Path) -> dict[str, Path]:
+def real_labels(scratch: Path, folder: Path) -> dict[str, Path]:
     """The sample holds only offsets and labels, since the text is other people's. This joins the two."""
     spans = [orjson.loads(line) for line in REAL_SAMPLE.read_bytes().splitlines()]
     files = {}

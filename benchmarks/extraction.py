@@ -14,7 +14,7 @@ REPEATS = 3
 
 def measure(scratch: Path, teacher: Path | None) -> None:
     lines = texts()
-    whole, sample, tiny = (_write(scratch / f"{size}.txt", lines, size) for size in (CHARACTERS, TEACHER_CHARACTERS, 1))
+    whole = write_lines(scratch / "whole.txt", lines, CHARACTERS)
     spacy_peer.train(corpus()[::4], scratch / "spacy")
     one, two = (
         min(kg("extract", whole[0], "--pack", "railway", cores=n).seconds for _ in range(REPEATS)) for n in (1, 2)
@@ -26,18 +26,18 @@ def measure(scratch: Path, teacher: Path | None) -> None:
     row("`kg extract`, two cores", f"{two:.1f}", f"{whole[1] / two:,.0f}", f"{one / two:.2f}x one core")
     row("spaCy, one core", f"{peer:.1f}", f"{whole[1] / peer:,.0f}", f"one core is {peer / one:.1f}x this")
     if teacher:
-        # Loading torch and the weights would swamp a sample, so it is timed apart and left out.
-        loaded, done = (kg("extract", path, "--model", teacher, cores=1).seconds for path, _ in (tiny, sample))
-        rate = (sample[1] - tiny[1]) / (done - loaded)
-        row(
-            f"Teacher, one core, {sample[1]:,} characters",
-            f"{done - loaded:.1f}",
-            f"{rate:,.0f}",
-            f"one core is {whole[1] / one / rate:.0f}x this",
-        )
+        rate = teacher_rate(scratch, lines, teacher)
+        row("Teacher, one core, on a sample", "", f"{rate:,.0f}", f"one core is {whole[1] / one / rate:.0f}x this")
 
 
-def _write(path: Path, lines: Iterator[str], characters: int) -> tuple[Path, int]:
+def teacher_rate(scratch: Path, lines: Iterator[str], teacher: Path) -> float:
+    """Loading torch and the weights would swamp a sample, so it is timed apart and left out."""
+    tiny, sample = (write_lines(scratch / f"{size}.txt", lines, size) for size in (1, TEACHER_CHARACTERS))
+    loaded, done = (kg("extract", path, "--model", teacher, cores=1).seconds for path, _ in (tiny, sample))
+    return (sample[1] - tiny[1]) / (done - loaded)
+
+
+def write_lines(path: Path, lines: Iterator[str], characters: int) -> tuple[Path, int]:
     written = 0
     with path.open("w", encoding="utf-8") as file:
         while written < characters:

@@ -16,12 +16,13 @@ class Run(NamedTuple):
     seconds: float
     megabytes: float
     """The peak, summed over the command's processes."""
+    cpu_seconds: float
 
 
 def run(*arguments: object, cores: int | None = None) -> Run:
     """Run Python with these arguments, pinned to that many cores, from start-up to exit."""
     allowed = sorted(os.sched_getaffinity(0))[:cores]
-    started, peak = time.perf_counter(), 0
+    started, used, peak = time.perf_counter(), _children_seconds(), 0
     with subprocess.Popen(
         [sys.executable, *map(str, arguments)],
         stdout=subprocess.DEVNULL,
@@ -38,7 +39,11 @@ def run(*arguments: object, cores: int | None = None) -> Run:
                     peak = max(peak, sum(p.memory_info().rss for p in (parent, *parent.children(recursive=True))))
     if process.returncode:
         raise RuntimeError(f"{arguments} failed: {errors.decode()}")
-    return Run(time.perf_counter() - started, peak / 2**20)
+    return Run(time.perf_counter() - started, peak / 2**20, _children_seconds() - used)
+
+
+def _children_seconds() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def kg(*arguments: object, cores: int | None = None) -> Run:

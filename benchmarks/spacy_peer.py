@@ -2,6 +2,7 @@
 
 import random
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +15,23 @@ from graph import records
 BATCH = 256
 
 
-def train(examples: list[records.Example], folder: Path) -> None:
-    """One pass, so that it predicts entities as a model in use would."""
+def train(examples: list[records.Example], folder: Path, epochs: int = 1) -> float:
+    """Gives the CPU seconds of the epochs alone. One is enough for it to predict entities as a model in use would."""
     spacy.util.fix_random_seed(0)
     nlp = spacy.blank("zh")
     nlp.add_pipe("ner")
     data = [
-        Example.from_dict(nlp.make_doc(p.text), {"entities": [m[:3] for m in mentions]}) for p, mentions in examples
+        Example.from_dict(nlp.make_doc(e.passage.text), {"entities": [m[:3] for m in e.mentions]}) for e in examples
     ]
-    random.Random(0).shuffle(data)
     optimiser = nlp.initialize(lambda: data)
-    for batch in spacy.util.minibatch(data, 16):
-        nlp.update(batch, sgd=optimiser)
+    started = time.process_time()
+    for epoch in range(epochs):
+        random.Random(epoch).shuffle(data)
+        for batch in spacy.util.minibatch(data, 16):
+            nlp.update(batch, sgd=optimiser)
+    seconds = time.process_time() - started
     nlp.to_disk(folder)
+    return seconds
 
 
 def extract(folder: Path, path: Path) -> None:
