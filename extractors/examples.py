@@ -1,6 +1,8 @@
 """Putting examples together and cutting them up, with their relations kept pointing at the right mentions."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 from graph.records import Example, Mention, Passage, Relation
@@ -29,15 +31,18 @@ def triples(example: Example, offset: int = 0) -> list[tuple[Span, Span, str, fl
     return [(spans[head], spans[tail], label, score) for head, tail, label, score in example.relations]
 
 
-def part_of(example: Example, start: int, end: int) -> Example:
-    """A slice, with the mentions in it clipped to its edges."""
+def cut_at(example: Example, edges: Sequence[int]) -> Iterator[Example]:
+    """The slices between the edges. A mention across one is clipped to each side, and a relation across one is lost."""
     text, role = example.passage
-    inside = {
-        place: m._replace(start=max(m.start, start) - start, end=min(m.end, end) - start)
-        for place, m in enumerate(example.mentions)
-        if m.start < end and m.end > start
-    }
-    return assemble(Passage(text[start:end], role), inside, example.relations)
+    inside: list[dict[int, Mention]] = [{} for _ in edges[1:]]
+    related: list[list[Relation]] = [[] for _ in edges[1:]]
+    for place, m in enumerate(example.mentions):
+        for n in range(bisect_right(edges, m.start) - 1, bisect_left(edges, m.end)):
+            inside[n][place] = m._replace(start=max(m.start - edges[n], 0), end=min(m.end, edges[n + 1]) - edges[n])
+    for relation in example.relations:
+        related[bisect_right(edges, example.mentions[relation.head].start) - 1].append(relation)
+    for (start, end), mentions, relations in zip(pairwise(edges), inside, related, strict=True):
+        yield assemble(Passage(text[start:end], role), mentions, relations)
 
 
 def joined(passage: Passage, parts: Iterable[tuple[int, Example]]) -> Example:

@@ -1,5 +1,6 @@
 """Precision, recall and F1 of mentions and relations."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
@@ -36,12 +37,14 @@ def _tally(sides: Iterable[tuple[set[tuple[Any, Any, str]], set[tuple[Any, Any, 
 
 def _near_matches(truths: Sequence[Mention], guesses: Sequence[Mention]) -> list[str]:
     exact = {m[:3] for m in truths} & {m[:3] for m in guesses}
-    unmatched, labels = [m for m in truths if m[:3] not in exact], [label for _, _, label in exact]
+    missed, labels = [m for m in truths if m[:3] not in exact], [label for _, _, label in exact]
+    matched: set[Mention] = set()
     for guess in (m for m in guesses if m[:3] not in exact):
+        near = missed[bisect_left(missed, (2 * guess.start - guess.end,)) : bisect_left(missed, (guess.end,))]
         if truth := next(
-            (truth for truth in unmatched if truth.label == guess.label and _overlaps(truth, guess)), None
+            (t for t in near if t not in matched and t.label == guess.label and _overlaps(t, guess)), None
         ):
-            unmatched.remove(truth)
+            matched.add(truth)
             labels.append(guess.label)
     return labels
 

@@ -9,6 +9,10 @@ class InputError(KgError):
     """A file, row or label that cannot be read."""
 
 
+class CollapseError(KgError):
+    """Training that gave no usable model."""
+
+
 class MissingExtraError(KgError):
     """A feature whose optional libraries are not installed."""
 

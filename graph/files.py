@@ -1,12 +1,15 @@
 """Finding input files and reading them as text."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from graph.errors import InputError, KgError
+
+ONE_JSON_VALUE = re.compile(r"\s*(?:\[\s*(?:[{\]]|$)|\{[^\r\n]*(?<=[{\[,])[ \t]*[\r\n]+\s*[^{\s])")
 
 
 def find_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -38,3 +41,8 @@ def as_text(content: bytes) -> str:
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Lines as an editor counts them: `str.splitlines` also breaks at characters that are data."""
     return enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+
+
+def is_one_json_value(text: str) -> bool:
+    """A list, or an object spread over lines, rather than JSON Lines."""
+    return bool(ONE_JSON_VALUE.match(text))

@@ -17,10 +17,10 @@ from extractors.labels.reading import read_labels
 from extractors.scoring import score
 from extractors.tagger import Tagger
 from extractors.training.classical import CLASSICAL, Tag
-from extractors.training.corpus import Corpus, hold_out, prepare, unseen
+from extractors.training.corpus import Corpus, enough_to_split, hold_out, prepare, unseen
 from extractors.training.options import FOR_BOTH, Options
 from extractors.training.settings import PRESETS, Recipe
-from graph.errors import KgError, MissingExtraError
+from graph.errors import CollapseError, KgError, MissingExtraError
 from graph.hashing import digest
 from graph.progress import Progress, silent
 from graph.records import Example
@@ -64,12 +64,13 @@ def compare(
         raise KgError("--seeds and --records are counts, from 1 up. The seeds are 0, 1, 2 and so on.")
     chosen, depth = [_parse(text, common) for text in settings or ABLATION], Options.checked(common).label_depth
     given, notes = read_labels(as_paths(labels))
+    given = list(given if as_paths(test) else enough_to_split(given))
     tested = read_labels(as_paths(test)).examples if as_paths(test) else hold_out(given, TEST_SHARE, 0)
     examples, tested = ([with_short_labels(e, depth) for e in part] for part in (unseen(given, tested), tested))
     examples = random.Random(0).sample(examples, min(records or len(examples), len(examples)))
     data = digest(orjson.dumps([examples, tested], default=list).decode())
 
-    rows = []
+    rows, failures = [], []
     for setting in chosen:
         runs = []
         for seed in range(1 if setting.name in CLASSICAL else seeds):
@@ -77,15 +78,23 @@ def compare(
             path = Path(out) / f"{key}.json"
             if not path.exists():
                 named = _named(progress, f"{setting.name}, seed {seed}")
-                result = _run(setting, seed, examples, tested, path.with_suffix(""), named)
+                try:
+                    result = _run(setting, seed, examples, tested, path.with_suffix(""), named)
+                except CollapseError as error:
+                    failures.append({"setting": setting.name, "seed": seed, "reason": str(error)})
+                    shutil.rmtree(path.with_suffix(""))
+                    continue
                 path.with_suffix(".partial").write_bytes(orjson.dumps({"setting": setting.name, "seed": seed} | result))
                 path.with_suffix(".partial").replace(path)
                 shutil.rmtree(path.with_suffix(""))
             runs.append(orjson.loads(path.read_bytes()))
+        if not runs:
+            continue
         measures = {name: _spread([run[name] for run in runs]) for name in runs[0] if name not in ("setting", "seed")}
         rows.append({"setting": setting.name, "seeds": len(runs)} | measures)
     size = sum(len(example.passage.text) for example in examples)
-    return {"rows": rows, "records": len(examples), "characters": size, "test_records": len(tested), "notes": notes}
+    sizes = {"records": len(examples), "characters": size, "test_records": len(tested)}
+    return {"rows": rows, "failures": failures, **sizes, "notes": notes}
 
 
 def _parse(text: str, common: dict[str, Any]) -> _Setting:
@@ -100,7 +109,7 @@ def _parse(text: str, common: dict[str, Any]) -> _Setting:
         raise KgError(f"--setting {text!r}: {error}") from error
     for key, sign, value in (word.removeprefix("--").partition("=") for word in words):
         own |= {key.replace("-", "_"): value} if sign else {"preset": key} if key.lower() in PRESETS else {key: True}
-    is_distilled = bool(own.pop(DISTILLED, False))
+    is_distilled = str(own.pop(DISTILLED, False)).lower() in ("true", "yes", "1")
     if own.get("quick"):
         common = {key: value for key, value in common.items() if key in FOR_BOTH - {"learning_rate"}}
     elif own.get("encoder") == "characters" or "vectors" in own:

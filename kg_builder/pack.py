@@ -23,6 +23,7 @@ SHIPPED = Path(__file__).with_name("packs")
 GENERAL_PACK = "railway"
 """Its model is where training without a teacher starts."""
 PACK_FILE = "pack.toml"
+CORPUS = Path("corpus", "train")
 VOCABULARY = "vocabulary.csv"
 READER_VERSION = 1
 PLAIN_COLUMNS = {"text": Column(kind="text", headers=[]), "other": Column(kind="other", headers=["ignore"])}

@@ -10,12 +10,13 @@ import tomli_w
 
 from extractors.examples import with_short_labels
 from extractors.labels.reading import read_labels
+from extractors.labels.writing import write_labels
 from extractors.model_folder import CHECKPOINTS, MANIFEST, Manifest
 from graph import naming
 from graph.errors import KgError
 from graph.progress import Progress, silent
 from graph.records import Example
-from kg_builder.pack import GENERAL_PACK, PACK_FILE, VOCABULARY, Pack, shipped_packs
+from kg_builder.pack import CORPUS, GENERAL_PACK, PACK_FILE, VOCABULARY, Pack, shipped_packs
 from kg_builder.paths import PathLike, Paths, as_paths
 from kg_builder.training import train
 from linkers.vocabulary import COLUMNS
@@ -67,6 +68,7 @@ def new_pack(
         "relations": relations,
         "columns": _columns(manifest.roles),
     }
+    write_labels(folder / CORPUS / "labels.jsonl", (with_short_labels(e, manifest.label_depth) for e in examples))
     (folder / VOCABULARY).write_text(",".join(COLUMNS) + "\n", encoding="utf-8")
     (folder / PACK_FILE).write_text(HEADING + tomli_w.dumps(content), encoding="utf-8")
     named = {"types": list(types.values()), "relations": list(relations.values())}

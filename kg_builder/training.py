@@ -16,7 +16,7 @@ from graph.errors import KgError, MissingExtraError
 from graph.progress import Progress, silent
 from graph.records import Example
 from kg_builder.column_labels import labels_from_columns
-from kg_builder.pack import GENERAL_PACK, PACK_FILE, Pack
+from kg_builder.pack import CORPUS, GENERAL_PACK, PACK_FILE, Pack
 from kg_builder.paths import PathLike, Paths, as_paths
 
 
@@ -47,10 +47,13 @@ def train(
     start = start or (None if columns is False else GENERAL_PACK)
     base = _model_folder(start) if start else Pack(GENERAL_PACK).model if options.quick else None
     _check_folders([out] if options.quick else [out, teacher], base)
+    earlier = base if start else out if _pack_around(out) and (out / MANIFEST).exists() else None
+    if earlier and recipe.label_depth is None:
+        recipe = recipe.model_copy(update={"label_depth": Manifest.read(earlier).label_depth})
 
-    if start and columns is not False:
-        chosen = {} if columns is True else columns
-        given, held_out = labels_from_columns(as_paths(labels), Pack(os.fspath(start)), chosen)
+    if base and columns is not False:
+        pack, chosen = _pack_around(base) or Pack(GENERAL_PACK), {} if columns is True else columns
+        given, held_out = labels_from_columns(as_paths(labels), pack, base, chosen, recipe.dev_share)
     else:
         given, held_out = read_labels(as_paths(labels)), Labels([], [])
     held_out = read_labels(as_paths(dev)) if as_paths(dev) else held_out
@@ -62,6 +65,7 @@ def train(
         notes += (
             [] if corpus.earlier else [f"{start} has no corpus/train to rehearse; add its labels to keep more of it"]
         )
+    _check_fits(_pack_around(out), corpus.manifest.labels)
     if lost := corpus.manifest.card.data.get("relations_out_of_reach"):
         notes.append(f"{lost:,} relations join mentions too far apart to be learned")
 
@@ -81,9 +85,22 @@ def _model_folder(start: PathLike) -> Path:
     return folder
 
 
+def _pack_around(model: Path) -> Pack | None:
+    place = model.resolve()
+    return Pack(place.parent) if place.name == "model" and (place.parent / PACK_FILE).is_file() else None
+
+
 def _corpus_beside(model: Path) -> list[Example]:
-    corpus = model.resolve().parent / "corpus" / "train"
-    return read_labels([corpus]).examples if corpus.is_dir() and (corpus.parents[1] / PACK_FILE).exists() else []
+    pack = _pack_around(model)
+    return read_labels([pack.folder / CORPUS]).examples if pack and (pack.folder / CORPUS).is_dir() else []
+
+
+def _check_fits(pack: Pack | None, labels: Sequence[str]) -> None:
+    if pack and (unknown := set(labels) - pack.types.keys()):
+        raise KgError(
+            f"The pack {pack.name} has no type for {', '.join(sorted(unknown))}, so its model was left as it is. "
+            f"Add those to {pack.folder / PACK_FILE}, or name another --out."
+        )
 
 
 def _check_folders(folders: Sequence[Path], base: Path | None) -> None:

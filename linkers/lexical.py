@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graph import ids
-from graph.folding import fold, in_digits, normalise
+from graph.folding import INVISIBLE, fold, in_digits, normalise
 from graph.hashing import digest, digest_file
 from graph.records import Entity, Name, Origin, Properties
 from graph.settings import Settings
@@ -108,7 +108,7 @@ class LexicalLinker:
         if term:
             return Reading(term.name, self._lineage(type_, term)[1:])
         is_as_written = rules.words and normal == normalise(text).strip(EDGE_PUNCTUATION)
-        written = " ".join(fold(text).lower().split()).strip(EDGE_PUNCTUATION) if is_as_written else normal
+        written = INVISIBLE.sub(" ", fold(text).lower()).strip(EDGE_PUNCTUATION + " ") if is_as_written else normal
         if not rules.classes:
             return Reading(written)
 

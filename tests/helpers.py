@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from extractors.examples import assemble
+from extractors.labels import writing
 from graph.records import Example, Mention, Passage
 
 SHARED_DATA = Path(os.environ.get("KG_DATA") or Path(__file__).parents[2] / "shared" / "data")
@@ -33,16 +34,9 @@ def marked(markup):
     return text, mentions
 
 
-def write_labels(path, examples):
-    lines = (
-        {
-            "text": passage.text,
-            "mentions": [mention._asdict() for mention in mentions],
-            "relations": [relation._asdict() for relation in relations],
-        }
-        for passage, mentions, relations in examples
-    )
-    return write(path, "\n".join(map(json.dumps, lines)))
+def write_labels(name, examples):
+    writing.write_labels(Path(name), examples)
+    return Path(name)
 
 
 def example(markup):

@@ -1,14 +1,16 @@
 """One JSON record in any of the forms that we know, told apart by its keys."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from extractors.labels import label_studio
-from extractors.labels.drafts import Draft, Item, Span
+from extractors.labels.drafts import Draft, Item, Note, Span
 from extractors.labels.tokens import joined, tagged
 from graph.records import Passage, Problem
+
+SPAN_KEYS = ("entities", "label", "labels", "tags", "ner_tags")
 
 
 def _called(*names: str, **default: Any) -> Any:
@@ -16,7 +18,6 @@ def _called(*names: str, **default: Any) -> Any:
 
 
 class _Span(BaseModel):
-    id: int | str | None = None
     start: int = _called("start", "start_offset")
     end: int = _called("end", "end_offset")
     label: str = _called("label", "type")
@@ -35,34 +36,51 @@ class Text(BaseModel):
 
 
 class _Spans(Text):
-    """Ours, and doccano's with relations."""
+    """Ours."""
 
     mentions: list[_Span] = _called("mentions", "entities")
     relations: list[_Relation] = []
 
     def items(self, where: str) -> Iterator[Item]:
-        spans: dict[Hashable, Span] = {
-            n if s.id is None else s.id: Span(s.start, s.end, s.label, s.text) for n, s in enumerate(self.mentions)
-        }
+        spans = dict(zip(self._keys(), (Span(s.start, s.end, s.label, s.text) for s in self.mentions), strict=True))
         if len(spans) < len(self.mentions):
             yield Problem(where, "two mentions have one id")
         yield Draft(where, Passage(self.text, self.role), spans, [(r.head, r.tail, r.label) for r in self.relations])
 
+    def _keys(self) -> Sequence[Hashable]:
+        return range(len(self.mentions))
+
+
+class _DoccanoSpan(_Span):
+    id: int | str
+
+
+class _DoccanoRelations(_Spans):
+    """A relation names its mentions by their ids."""
+
+    mentions: list[_DoccanoSpan] = _called("entities")  # type: ignore[assignment]
+
+    def _keys(self) -> Sequence[Hashable]:
+        return [span.id for span in self.mentions]
+
 
 class _Doccano(Text):
-    label: list[tuple[int, int, str]] = _called("label", "labels", "entities")
+    label: list[tuple[int, int, str]] = _called(*SPAN_KEYS)
 
     def items(self, where: str) -> Iterator[Item]:
+        if not self.label:
+            yield Note("a text has no label, and is taken to hold no mention")
         yield Draft(where, Passage(self.text, self.role), {span: Span(*span) for span in self.label})
 
 
 class _Tags(BaseModel):
     tokens: list[str] | str = _called("tokens", "text")
-    tags: list[str] = _called("labels", "tags", "ner_tags", "label")
+    tags: list[str] = _called(*SPAN_KEYS)
+    text: Any = None
 
     def items(self, where: str) -> Iterator[Item]:
         if len(self.tokens) == len(self.tags):
-            yield from tagged(self.tokens, self.tags, [where] * len(self.tags))
+            yield from tagged(self.tokens, self.tags, [where] * len(self.tags), _if_text(self.text))
         else:
             yield Problem(where, f"there are {len(self.tokens)} tokens and {len(self.tags)} tags")
 
@@ -70,12 +88,13 @@ class _Tags(BaseModel):
 class _TokenSpans(BaseModel):
     """SpERT's form, in which offsets count tokens."""
 
+    text: Any = None
     tokens: list[str]
     entities: list[_Span]
     relations: list[_Relation] = []
 
     def items(self, where: str) -> Iterator[Item]:
-        text, edges = joined(self.tokens)
+        text, edges = joined(self.tokens, _if_text(self.text))
         if bad := [s for s in self.entities if not 0 <= s.start < s.end <= len(edges)]:
             yield Problem(where, f"span {bad[0].start}-{bad[0].end} is empty or outside the {len(edges)} tokens")
             return
@@ -114,7 +133,12 @@ class _Triples(Text):
 
 def labelled(record: Any, where: str) -> Iterator[Item]:
     try:
-        yield from _form(record).model_validate(record).items(where)
+        form, read = _form(record) if isinstance(record, dict) else (_Spans, record)
+        yield from form.model_validate(read).items(where)
+        for key in (key for key in ("mentions", *SPAN_KEYS) if key in record and key not in read):
+            yield from [Note(f"{key} is not read, as another key holds the labels")] * bool(record[key])
+        if record.get("relations") and "relations" not in form.model_fields:
+            yield Note("relations are not read, as these mentions have no ids or order to name them by")
     except ValidationError as error:
         yield from problems(error, where)
 
@@ -133,20 +157,28 @@ def problems(error: ValidationError, where: str) -> Iterator[Problem]:
         yield Problem(where, f"{'.'.join(map(str, item['loc']))} {reason}".strip())
 
 
-def _form(record: Any) -> Any:
-    if not isinstance(record, dict) or "mentions" in record:
-        return _Spans
+def _if_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _form(record: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The form, and the record with one list of labels. doccano writes back what was imported, beside its own."""
     if isinstance(record.get("data"), dict):
-        return label_studio.Task
+        return label_studio.Task, record
     if "annotation_id" in record:
-        return label_studio.ShortTask
+        return label_studio.ShortTask, record
+    lists = {key: record[key] for key in SPAN_KEYS if isinstance(record.get(key), list)}
+    key = max(lists, key=lambda key: bool(lists[key]), default="")
+    first = next(iter(lists.get(key, ())), None)
+    has_ids = isinstance(first, dict) and "start_offset" in first
+    if "mentions" in record and not (has_ids or isinstance(first, list) or (key and "Comments" in record)):
+        return _Spans, record
     if "spo_list" in record:
-        return _Triples
-    listed = next((record[key] for key in ("entities", "label", "labels", "tags", "ner_tags") if key in record), None)
-    first = listed[0] if isinstance(listed, list) and listed else None
-    if "entities" in record and not isinstance(first, list):
-        return _TokenSpans if "tokens" in record else _Spans
-    if listed is None:
-        return _Spans
+        return _Triples, record
+    read = {name: value for name, value in record.items() if name == key or name not in ("mentions", *SPAN_KEYS)}
+    if has_ids:
+        return _DoccanoRelations, read
+    if not key or (key == "entities" and not isinstance(first, list)):
+        return _TokenSpans if key and "tokens" in record else _Spans, read
     is_tagged = isinstance(first, str) or "tokens" in record or isinstance(record.get("text"), list)
-    return _Tags if is_tagged else _Doccano
+    return _Tags if is_tagged else _Doccano, read

@@ -9,6 +9,8 @@ from extractors.labels.drafts import Draft, Item, Note, Span, fault
 from graph.records import Passage, Problem
 
 UNNAMED_RELATION = "related_to"
+UNFINISHED = Note("a task has no finished annotation, and is left out")
+EXPORT_FIELDS = ("annotator", "created_at", "updated_at")
 
 
 class _Value(BaseModel):
@@ -41,7 +43,7 @@ class Task(BaseModel):
     def items(self, where: str) -> Iterator[Item]:
         done = sorted((a for a in self.annotations if not a.was_cancelled), key=lambda a: a.ground_truth)
         if not done:
-            yield Note("a task has no finished annotation, and is left out")
+            yield UNFINISHED
             return
         if len(done) > 1:
             yield Note("a task has several annotations, of which the ground truth, or else the last, is read")
@@ -49,7 +51,8 @@ class Task(BaseModel):
         relations: list[tuple[Hashable, Hashable, str]] = []
         for number, result in enumerate(done[-1].result):
             if result.type == "labels":
-                values[result.id or number] = _Value.model_validate(result.value)
+                key = result.id if result.id and result.id not in values else number
+                values[key] = _Value.model_validate(result.value)
             elif result.type == "relation":
                 ahead, back = (result.from_id, result.to_id), (result.to_id, result.from_id)
                 ways = {"left": [back], "bi": [ahead, back]}.get(result.direction, [ahead])
@@ -64,8 +67,13 @@ class ShortTask(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
+    annotation_id: int | str | None
+
     def items(self, where: str) -> Iterator[Item]:
-        fields = self.model_extra or {}
+        fields = {key: value for key, value in (self.model_extra or {}).items() if key not in EXPORT_FIELDS}
+        if not self.annotation_id:
+            yield UNFINISHED
+            return
         lists = (value for value in fields.values() if isinstance(value, list))
         spans = [_Value.model_validate(v) for each in lists for v in each if isinstance(v, dict) and "start" in v]
         yield _draft(where, fields, dict(enumerate(spans)), [])
@@ -74,15 +82,22 @@ class ShortTask(BaseModel):
 def _draft(
     where: str, data: dict[str, Any], values: dict[Hashable, _Value], relations: list[tuple[Hashable, Hashable, str]]
 ) -> Draft | Problem:
-    """The text is the field `text`, or else the longest: the export does not say which the project showed."""
-    text = data.get("text") or max((value for value in data.values() if isinstance(value, str)), key=len, default=None)
-    if not isinstance(text, str):
+    """The export does not say which field was shown: take the one that the spans fit, then `text`, then the longest."""
+    spans: dict[Hashable, Span] = {
+        (key, number) if number else key: Span(value.start, value.end, label, value.text)
+        for key, value in values.items()
+        for number, label in enumerate(value.labels)
+    }
+    fields = [(name, text) for name, text in data.items() if isinstance(text, str)]
+    if not fields:
         return Problem(where, "the task's data holds no text")
-    spans: dict[Hashable, Span] = {}
-    for key, value in values.items():
-        for number, label in enumerate(value.labels):
-            spans[(key, number) if number else key] = _fitted(Span(value.start, value.end, label, value.text), text)
-    return Draft(where, Passage(text), spans, relations)
+
+    def fit(field: tuple[str, str]) -> tuple[int, bool, int]:
+        name, text = field
+        return sum(not fault(_fitted(span, text), text) for span in spans.values()), name == "text", len(text)
+
+    _, text = max(fields, key=fit)
+    return Draft(where, Passage(text), {key: _fitted(span, text) for key, span in spans.items()}, relations)
 
 
 def _fitted(span: Span, text: str) -> Span:

@@ -13,7 +13,7 @@ from extractors.labels import json_forms, standoff
 from extractors.labels.drafts import Draft, Item, Note, checked
 from extractors.labels.tokens import conll
 from graph.errors import InputError
-from graph.files import as_text, find_files, numbered_lines, read_text
+from graph.files import as_text, find_files, is_one_json_value, numbered_lines, read_text
 from graph.records import Example, Passage, Problem
 
 PROBLEMS_SHOWN = 20
@@ -33,7 +33,11 @@ def read_labels(paths: Sequence[Path]) -> Labels:
     labels = _gather({file: _labelled(file) for file in files})
     if not any(example.mentions for example in labels.examples):
         raise InputError(f"There are no labelled mentions in {', '.join(map(str, paths))}.")
-    return labels
+    labelled = {example.passage for example in labels.examples if example.mentions}
+    kept = [example for example in labels.examples if example.mentions or example.passage not in labelled]
+    if blank := len(labels.examples) - len(kept):
+        labels.notes.append(f"a copy with no labels of a text that has some is left out ({blank:,} in all)")
+    return Labels(kept, labels.notes)
 
 
 def read_passages(paths: Sequence[Path]) -> list[Passage]:
@@ -113,7 +117,7 @@ def _archive(path: Path) -> Iterator[Item]:
 
 def _json(content: str, form: Form, within: str = "") -> Iterator[Item]:
     """One list of records, one record spread over lines, or a record on each line."""
-    if content.lstrip().startswith(("[", "{\n", "{\r")):
+    if is_one_json_value(content):
         try:
             whole = orjson.loads(content)
         except orjson.JSONDecodeError as error:

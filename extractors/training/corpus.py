@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from extractors.examples import part_of
+import numpy as np
+
+from extractors.examples import cut_at
 from extractors.model_folder import Card, Manifest
 from extractors.tagger import WINDOW
 from extractors.tags import in_layers
@@ -20,6 +22,8 @@ DEV_MOST = 600
 MOST_LAYERS = 8
 MOST_LABELS = 500
 MOST_REACH = 32
+CUT_MENTION, SHORT_WINDOW, CUT_RELATION = 1000, 3, 2
+"""What each costs, where a cut inside a clause costs 1."""
 
 
 class Corpus(NamedTuple):
@@ -37,9 +41,11 @@ class Corpus(NamedTuple):
 
 def prepare(examples: Sequence[Example], dev: Sequence[Example], recipe: Recipe, command: str) -> Corpus:
     """Holds out a dev part where none is given. Text that is in it, however spaced or cased, is not trained on."""
+    given = sum(len(example.relations) for example in examples)
+    in_windows = (r for example in examples for window in fitting_windows(example) for r in window.relations)
+    learnable = sum(abs(relation.head - relation.tail) <= MOST_REACH for relation in in_windows) if given else 0
     if not dev:
-        if len({_key(example) for example in examples}) < FEWEST_TEXTS:
-            examples = [window for example in examples for window in fitting_windows(example)]
+        examples = enough_to_split(examples)
         dev = hold_out(examples, recipe.dev_share, recipe.seed)
     records = unseen(examples, dev)
     training = unseen_windows(records, dev)
@@ -59,8 +65,8 @@ def prepare(examples: Sequence[Example], dev: Sequence[Example], recipe: Recipe,
         "training_characters": sum(len(example.passage.text) for example in training),
         "dev_records": len(dev),
     }
-    if given := sum(len(example.relations) for example in records):
-        data |= {"relations": given, "relations_out_of_reach": given - sum(d <= MOST_REACH for d in distances)}
+    if given:
+        data |= {"relations": given, "relations_out_of_reach": given - learnable}
     manifest = Manifest(
         kind="teacher",
         labels=labels,
@@ -91,18 +97,25 @@ def fitting_windows(example: Example) -> Iterator[Example]:
     if len(text) <= WINDOW:
         yield example
         return
-    related = [(mentions[min(r[:2])].start, max(mentions[r.head].end, mentions[r.tail].end)) for r in example.relations]
-    whole = sorted([mention[:2] for mention in mentions] + [(a, b) for a, b in related if b - a < WINDOW // 2])
-    start = 0
-    while start < len(text):
-        end = start + WINDOW
-        if end < len(text):
-            end -= len(AFTER_CLAUSE.split(text[start + WINDOW // 2 : end])[-1])
-            for first, last in reversed(whole):
-                if start < first < end < last:
-                    end = first
-        yield part_of(example, start, end)
-        start = end
+    costs = np.ones(len(text) + 1)
+    costs[[match.end() for match in AFTER_CLAUSE.finditer(text)]] = 0
+    for mention in mentions:
+        costs[mention.start + 1 : mention.end] += CUT_MENTION
+    for head, tail, _, _ in example.relations:
+        start, end = mentions[min(head, tail)].start, max(mentions[head].end, mentions[tail].end)
+        if end - start <= WINDOW:
+            costs[start + 1 : end] += CUT_RELATION
+    edges = [0]
+    while (end := edges[-1] + WINDOW) < len(text):
+        backwards = costs[end : edges[-1] : -1] + SHORT_WINDOW * (np.arange(WINDOW) > WINDOW // 2)
+        edges.append(end - int(backwards.argmin()))
+    yield from cut_at(example, [*edges, len(text)])
+
+
+def enough_to_split(examples: Sequence[Example]) -> Sequence[Example]:
+    """A few long documents count by their windows."""
+    is_enough = len({_key(example) for example in examples}) >= FEWEST_TEXTS
+    return examples if is_enough else [window for example in examples for window in fitting_windows(example)]
 
 
 def hold_out(examples: Sequence[Example], share: float | None, seed: int) -> list[Example]:

@@ -10,7 +10,7 @@ from extractors.runtime import Batch
 from extractors.scoring import score
 from extractors.tagger import Tagger
 from extractors.training.corpus import Corpus
-from graph.errors import KgError
+from graph.errors import CollapseError
 from graph.records import Example
 
 COLLAPSED_BELOW = 0.2
@@ -22,10 +22,10 @@ THRESHOLDS = (0.3, 0.35, 0.25, 0.4, 0.2, 0.5)
 
 def finish(tagger: Tagger, corpus: Corpus) -> Manifest:
     sample = [example for example in corpus.training if example.mentions][:SAMPLE]
-    learned = score(sample, tagger.tag([example.passage for example in sample]))["overlap"]["f1"]
-    if learned < COLLAPSED_BELOW:
-        raise KgError(
-            f"The {tagger.manifest.kind} model learned nothing (overlap F1 {learned:.2f} on its own training text) and "
+    learned = score(sample, tagger.tag([example.passage for example in sample]))
+    if learned["overlap"]["f1"] < COLLAPSED_BELOW or learned["f1"] < COLLAPSED_BELOW / 2:
+        raise CollapseError(
+            f"The {tagger.manifest.kind} model learned nothing (F1 {learned['f1']:.2f} on its own training text) and "
             "was not saved. Lower --learning-rate, raise --epochs or --rounds, or add labels."
         )
     outputs: dict[str, Floats] = {}

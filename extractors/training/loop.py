@@ -13,7 +13,7 @@ from extractors.runtime import by_length
 from extractors.training.device import DEVICE
 from extractors.training.lessons import Lesson
 from extractors.training.network import Network
-from graph.errors import KgError
+from graph.errors import CollapseError
 from graph.progress import Progress
 
 WARM_UP = 0.06
@@ -76,7 +76,7 @@ def fit(
                 group["lr"] = rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             value = loss(batch)
             if not value.isfinite():
-                raise KgError(f"{run.task} diverged, and no model was saved. Lower --learning-rate.")
+                raise CollapseError(f"{run.task} diverged, and no model was saved. Lower --learning-rate.")
             optimiser.zero_grad()
             value.backward()
             torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)

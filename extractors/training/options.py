@@ -48,7 +48,7 @@ class Options(BaseModel):
     rounds: int | None = Field(None, ge=1)
     dev_share: float | None = Field(None, gt=0, lt=1)
     label_depth: int | None = Field(None, ge=1)
-    seed: int | None = None
+    seed: int | None = Field(None, ge=-(2**63), lt=2**63)
 
     @field_validator("preset", "head", "decoder", "scheme", mode="before")
     @classmethod

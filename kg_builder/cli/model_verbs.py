@@ -22,7 +22,6 @@ Encoder = Annotated[
 ]
 EncoderLayers = Annotated[int | None, typer.Option(help="Keep only this many of the encoder's layers.")]
 Epochs = Annotated[int | None, typer.Option(help="Of the teacher.  [default: 4, more for few labels]")]
-LearningRate = Annotated[float | None, typer.Option(help="Of the teacher's encoder, or of a --quick model.")]
 LabelDepth = Annotated[int | None, typer.Option(help="Cut labels such as A/B/C to this many parts.")]
 Unlabelled = Annotated[list[Path] | None, typer.Option(help="More text, as .txt or .jsonl, for distillation.")]
 
@@ -57,7 +56,7 @@ def train(
     qlora: Annotated[bool, typer.Option("--qlora", help="LoRA over 4-bit weights.")] = False,
     epochs: Epochs = None,
     batch_size: Annotated[int | None, typer.Option(help="The teacher's, in records.")] = None,
-    learning_rate: LearningRate = None,
+    learning_rate: Annotated[float | None, typer.Option(help="Of the encoder, or of a --quick model.")] = None,
     augment: Annotated[int | None, typer.Option(help="Rewritten copies that the teacher labels.")] = None,
     rounds: Annotated[int | None, typer.Option(help="Of the compact model.")] = None,
     task: Annotated[str, typer.Option(help="ner: mentions, and relations where the labels hold them.")] = "ner",
@@ -105,7 +104,7 @@ def compare(
     encoder: Encoder = None,
     encoder_layers: EncoderLayers = None,
     epochs: Epochs = None,
-    learning_rate: LearningRate = None,
+    learning_rate: Annotated[float | None, typer.Option(help="Of the teachers' encoders.")] = None,
     label_depth: LabelDepth = None,
     out: Annotated[Path, typer.Option(help="Keeps the finished runs.")] = Path("kg-compare"),
     json: Json = False,
@@ -115,6 +114,8 @@ def compare(
     with terminal.progress() as progress:
         result = kg_builder.compare(**given, progress=progress)
     show(result, json, wording.comparison)
+    if result["failures"]:
+        raise typer.Exit(1)
 
 
 @packs.command()

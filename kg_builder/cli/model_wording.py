@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
+from extractors.scoring import MEASURES
 from kg_builder.cli.wording import Result, count
-
-MEASURES = ("precision", "recall", "f1")
 
 
 def training(result: Result) -> Iterator[str]:
@@ -30,7 +29,7 @@ def evaluation(result: Result) -> Iterator[str]:
 
 def comparison(result: Result) -> Iterator[str]:
     titles = {"precision": "precision", "recall": "recall", "f1": "F1", "macro_f1": "macro F1"}
-    titles |= {"relation_f1": "relation F1"} if "relation_f1" in result["rows"][0] else {}
+    titles |= {"relation_f1": "relation F1"} if any("relation_f1" in row for row in result["rows"]) else {}
     rows = [
         [
             row["setting"],
@@ -45,6 +44,7 @@ def comparison(result: Result) -> Iterator[str]:
         f"Mean ± standard deviation, in percent. Trained on {count(result['records'], 'record')} "
         f"({result['characters']:,} characters, less a dev part) and scored on {result['test_records']:,}."
     )
+    yield from (f"Left out: {run['setting']}, seed {run['seed']}. {run['reason']}" for run in result["failures"])
     yield from _notes(result)
 
 
@@ -55,6 +55,7 @@ def new_pack(result: Result) -> Iterator[str]:
     yield f"  types: {', '.join(result['types'])}"
     if result["relations"]:
         yield f"  relations: {', '.join(result['relations'])}"
+    yield "  corpus/train holds a copy of the labels, for kg train --from; delete it before you share the pack."
     yield f"Next: kg build FILES --pack {shlex.quote(result['pack'])}"
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from pydantic_core import from_json, to_json
 from extractors.labels.tokens import joined
 from graph.errors import InputError
 from graph.exports.marks import is_our_output
-from graph.files import numbered_lines, read_text
+from graph.files import is_one_json_value, numbered_lines, read_text
 from graph.folding import normalise
 from graph.hashing import digest_file
 from graph.records import Problem, Record
@@ -157,13 +156,16 @@ def _json_lines(path: Path, matcher: HeaderMatcher, reading: Reading) -> Iterato
 
 def _json_values(text: str, reading: Reading) -> Iterator[tuple[str, object]]:
     """The items of one list, or else a value on each line. An object that cannot be parsed comes as its error."""
-    with suppress(ValueError):
-        if text.lstrip().startswith("["):
-            items = from_json(text)
-            for number, item in enumerate(items, 1):
-                reading.done = number / len(items)
-                yield f"record {number}", item
-            return
+    if is_one_json_value(text):
+        try:
+            whole = from_json(text)
+        except ValueError as error:
+            raise InputError(f"not valid JSON: {error}") from error
+        items = whole if isinstance(whole, list) else [whole]
+        for number, item in enumerate(items, 1):
+            reading.done = number / len(items)
+            yield f"record {number}", item
+        return
     for number, line in _filled_lines(text, reading):
         try:
             yield f"line {number}", from_json(line)

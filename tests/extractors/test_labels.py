@@ -203,7 +203,7 @@ def test_every_format_gives_back_the_same_spans(pieces):
         ("annotation-exports/brat", (3, 287, 63)),
         ("annotation-exports/doccano", (20, 33, 0)),
         ("annotation-exports/label-studio", (261, 663, 0)),
-        ("annotation-exports/yedda", (160, 379, 0)),
+        ("annotation-exports/yedda", (151, 379, 0)),
         ("ner/bdci/dev.jsonl", (120, 978, 0)),
         ("ner/maintie/gold_release.json", (1076, 3397, 2341)),
         ("ner/resume/test.char.bmes", (477, 1630, 0)),
@@ -218,3 +218,38 @@ def test_the_corpus_has_no_test_text_in_its_training_part(pack):
     train, test = ({e.passage.text for e in read(pack.folder / "corpus" / part)} for part in ("train", "test"))
     assert len(train) >= 1500
     assert train.isdisjoint(test)
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        (
+            {"text": TEXT, "mentions": [{"start": 7, "end": 9, "label": "P"}], "label": [[0, 4, "P"], [4, 6, "S"]]},
+            PLAIN,
+        ),
+        ({"text": TEXT, "entities": [], "label": [[0, 4, "P"], [4, 6, "S"]]}, PLAIN),
+        (
+            {
+                "text": TEXT,
+                "label": "urgent",
+                "mentions": [m._asdict() | {"id": "Q1"} for m in PLAIN.mentions],
+                "relations": [{"head": 0, "tail": 1, "label": "shows"}],
+            },
+            RELATED,
+        ),
+        ({"url": "x" * 50, "content": TEXT, "annotation_id": 3, "ner": [item["value"] for item in STUDIO[:2]]}, PLAIN),
+        (
+            {"text": "ZPW-2000A  failed.", "tokens": ["ZPW", "-", "2000A", "failed", "."], "tags": BIO[:3] + BIO[-2:]},
+            Example(Passage("ZPW-2000A  failed."), [Mention(0, 9, "P")]),
+        ),
+    ],
+)
+def test_other_keys_of_a_record_do_not_displace_its_labels_or_its_text(record, expected):
+    assert read(write("a.json", json.dumps(record).replace(", ", ",\n ", 1))) == [expected]
+
+
+def test_another_labellers_untouched_copy_is_not_a_negative():
+    lines = [{"text": TEXT, "label": [[0, 4, "P"], [4, 6, "S"]]}, {"text": TEXT, "label": []}]
+    lines.append({"text": "道岔", "annotation_id": ""})
+    examples, notes = read_labels([write("a.jsonl", "\n".join(map(json.dumps, lines)))])
+    assert (examples, "is left out (1 in all)" in notes[-1]) == ([PLAIN], True)

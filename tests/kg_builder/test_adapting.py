@@ -6,7 +6,8 @@ import pytest
 
 import kg_builder
 from kg_builder import KgError, Workspace
-from tests.helpers import HEADER, Graph, example, write, write_labels, write_log
+from kg_builder.column_labels import corrected
+from tests.helpers import HEADER, WORK_ORDERS, Graph, example, write, write_labels, write_log
 
 SYMPTOMS = ["出料跑偏", "成品起皱", "胶层起泡", "端面毛糙"]
 CAUSES = ["张力偏小", "浆料结皮", "辊筒积胶", "环境返潮"]
@@ -46,3 +47,34 @@ def test_columns_teach_running_text_and_build_takes_the_model_up(kg):
 def test_columns_need_such_columns():
     with pytest.raises(KgError, match="--column HEADER=ROLE"):
         kg_builder.train(write("a.txt", "7号道岔无表示"), "model", columns=True, quick=True)
+
+
+@pytest.mark.parametrize(
+    ("type_", "markup", "wanted"),
+    [
+        ("Cause", "经现场检查，刀库乱刀", ["刀库乱刀"]),
+        ("Cause", "刀库乱刀引起的故障", ["刀库乱刀"]),
+        ("Cause", "经检查，原因不明", []),
+        ("Measure", "已过筛换浆，{O|试验正常}", ["过筛换浆", "试验正常"]),
+        ("Phenomenon", "2024-05-03 10:32 {P|刀库}乱刀", ["刀库", "乱刀"]),
+        ("Phenomenon", "卧式加工中心，Y轴导轨润滑不足。", None),
+    ],
+)
+def test_a_cell_is_its_own_name_only_where_it_says_one_thing(pack, type_, markup, wanted):
+    found = corrected(example(markup), type_, pack)
+    assert (found and [found.passage.text[m.start : m.end] for m in found.mentions]) == wanted
+
+
+def test_from_keeps_relations_that_the_new_labels_lack(own_pack):
+    labels = write_labels("a.jsonl", [order._replace(relations=()) for order in WORK_ORDERS])
+    kg_builder.train(labels, "model", start=own_pack, quick=True, rounds=2)
+    assert kg_builder.evaluate(own_pack / "corpus", "model")["relations"]["f1"] > 0.9
+
+
+def test_retraining_a_packs_model_keeps_its_label_depth_and_refuses_other_labels():
+    deep = [e._replace(mentions=[m._replace(label=f"{m.label}/x") for m in e.mentions]) for e in WORK_ORDERS]
+    kg_builder.new_pack("plant", labels := write_labels("a.jsonl", deep), label_depth=1, rounds=1)
+    result = kg_builder.train(labels, "plant/model", quick=True, rounds=1)
+    assert list(result["scores"]["dev"]["by_label"]) == ["fault-state", "设备"]
+    with pytest.raises(KgError, match="no type for fault-state/x"):
+        kg_builder.train(labels, "plant/model", quick=True, label_depth=2)

@@ -12,7 +12,7 @@ from extractors.training.augmentation import Rewriter
 from extractors.training.corpus import fitting_windows, prepare
 from extractors.training.settings import DEFAULT
 from graph.folding import normalise
-from graph.records import Mention, Passage
+from graph.records import Mention, Passage, Relation
 from tests.helpers import STATES, WORK_ORDERS, example
 
 
@@ -64,3 +64,11 @@ def test_rewritten_text_keeps_its_relations():
         text.replace(" ", "") in STATES for text in written(copies)
     )
     assert all(head[0] < tail[0] and head[1] == tail[1] for _, head, tail, label, _ in found if label == "isA")
+
+
+def test_a_chain_of_relations_is_cut_as_seldom_as_can_be_and_the_loss_is_counted():
+    whole = example("".join(f"{{P|部件{n:04}}}损坏导致，" for n in range(600)))
+    whole = whole._replace(relations=[Relation(n, n + 1, "causes") for n in range(599)])
+    windows = list(fitting_windows(whole))
+    assert len(windows) < 1.1 * len(whole.passage.text) / WINDOW
+    assert prepare([whole], [], DEFAULT, "").manifest.card.data["relations_out_of_reach"] == len(windows) - 1
