@@ -27,7 +27,7 @@ def narrow(encoder: PretrainedEncoder, teaching: Teaching) -> None:
     model = encoder.model
     if teaching.lora:
         encoder.model = _with_lora(model, teaching.lora)
-    elif frozen := round(teaching.frozen_share * model.config.num_hidden_layers):
+    elif frozen := round(teaching.freeze * model.config.num_hidden_layers):
         lowest = ("embeddings.", *(f"layer.{number}." for number in range(frozen)))
         for name, parameter in model.named_parameters():
             parameter.requires_grad_(not any(part in name for part in lowest))

@@ -20,7 +20,7 @@ HEADS: dict[str, dict[str, Any]] = {
 PLAIN_HEAD = {"lstm_layers": 1, "cell": "lstm", "bidirectional": True, "parallel_cnn": False}
 FOR_BOTH = {"quick", "rounds", "learning_rate", "dev_share", "label_depth", "seed"}
 # Adapters and plain embeddings start from nothing, and need larger steps than pretrained weights.
-LORA = {"learning_rate": 5e-4, "frozen_share": 0.0}
+LORA = {"learning_rate": 5e-4}
 PLAIN_EMBEDDINGS = {"learning_rate": 5e-3, "head_rate": 5e-3, "epochs": 15}
 
 
@@ -39,6 +39,7 @@ class Options(BaseModel):
     attention: int | None = Field(None, ge=0)
     decoder: Literal["crf", "softmax"] | None = None
     scheme: Style | None = None
+    freeze: float | None = Field(None, ge=0, le=1)
     lora: int | None = Field(None, ge=1)
     qlora: bool = False
     epochs: int | None = Field(None, ge=1)

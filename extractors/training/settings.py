@@ -38,7 +38,7 @@ class Teaching(BaseModel):
     head_rate: float = 1e-3
     crf_rate: float = 1e-2
     batch_size: int | None = Field(None, description="In records; None fills each batch with characters")
-    frozen_share: float = Field(0.0, description="Of the encoder's layers, from the embeddings up")
+    freeze: float = Field(0.0, description="Of the encoder's layers, from the embeddings up")
     lora: int = Field(0, description="The adapters' rank; 0 trains the encoder's own weights")
     qlora: bool = False
 
@@ -62,7 +62,7 @@ ROBERTA = "hfl/chinese-roberta-wwm-ext"
 ELECTRA = "hfl/chinese-electra-180g-base-discriminator"
 
 DEFAULT = Recipe(
-    teacher=Teaching(architecture=Architecture(encoder="google-bert/bert-base-chinese"), frozen_share=1 / 3)
+    teacher=Teaching(architecture=Architecture(encoder="google-bert/bert-base-chinese"), freeze=1 / 3)
 )
 PRESETS = {
     "rbcmc": Recipe(

@@ -52,6 +52,7 @@ def train(
     attention: Annotated[int | None, typer.Option(help="Attention heads after it; 0 for none.")] = None,
     decoder: Annotated[str | None, typer.Option(help="crf or softmax.")] = None,
     scheme: Annotated[str | None, typer.Option(help="The teacher's tags: bio, bmeo or bmes.")] = None,
+    freeze: Annotated[float | None, typer.Option(help="The share of the encoder's layers left as they are.")] = None,
     lora: Annotated[int | None, typer.Option(metavar="RANK", help="Train adapters, not the encoder.")] = None,
     qlora: Annotated[bool, typer.Option("--qlora", help="LoRA over 4-bit weights.")] = False,
     epochs: Epochs = None,
