@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.tags import TagScheme
+from extractors.tags import BEGIN, MIDDLE, TagScheme
 from graph.records import Mention
 
 Floats = NDArray[np.floating]
@@ -47,7 +47,8 @@ class Decoder:
     """Every method takes the sequences' emissions one after another, and their lengths in descending order."""
 
     def __init__(self, scheme: TagScheme, learned: Transitions | None = None) -> None:
-        self._scheme = scheme
+        self._scheme, self._is_learned = scheme, learned is not None
+        self._follows = np.where(scheme.may_start, 0, 1 + scheme.label_of)
         start, between, end = learned or (0.0, 0.0, 0.0)
         self._start = np.where(scheme.may_start, start, -np.inf).astype(np.float32)
         self._between = np.where(scheme.may_follow, between, -np.inf).astype(np.float32)
@@ -100,14 +101,24 @@ class Decoder:
 
     def _best_path(self, scores: Floats, steps: _Steps) -> Ints:
         best = scores.copy()
-        between = self._between[:, :, None]
         for before, here in steps.links:
-            best[:, here] += (best[:, None, before] + between).max(axis=0)
+            best[:, here] += self._best_before(best[:, before])
         tags = np.zeros(scores.shape[1], dtype=np.int64)
         tags[steps.last] = best[:, steps.last].argmax(axis=0)
         for before, here in reversed(steps.links):
             tags[before] = (best[:, before] + self._between[:, tags[here]]).argmax(axis=0)
         return tags
+
+    def _best_before(self, best: Floats) -> Floats:
+        """For each tag, the best score of a path that can lead to it."""
+        reached: Floats
+        if self._is_learned:
+            reached = (best[:, None] + self._between[:, :, None]).max(axis=0)
+        else:
+            # A tag follows either any closed one or its own label's open ones, so cost is linear in the labels.
+            closed = best[self._scheme.may_end].max(axis=0, keepdims=True)
+            reached = np.concatenate([closed, np.maximum(best[1 + BEGIN :: 4], best[1 + MIDDLE :: 4])])[self._follows]
+        return reached
 
     def _forward_backward(self, scores: Floats, steps: _Steps) -> tuple[Floats, Floats, Floats]:
         """Scaled passes, in float64 so that a rounded score does not depend on the rest of the batch."""

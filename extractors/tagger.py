@@ -21,7 +21,7 @@ WINDOW = 320
 MARGIN = 64
 BATCH_CHARACTERS = 1536
 DECODE_CHARACTERS = 32_768
-DECODE_TRANSITIONS = 100_000_000
+DECODE_CELLS = 4_000_000
 FAINTEST_RELATION = 0.01
 
 
@@ -95,7 +95,7 @@ class Tagger:
         """The network is fastest on batches that fit the cache, the decoder on many of those together."""
         lengths = np.array([len(window.text) for window in windows], dtype=np.int64)
         tags, layers = self.scheme.size, self.manifest.layers
-        enough = min(DECODE_CHARACTERS, DECODE_TRANSITIONS // tags**2)
+        enough = min(DECODE_CHARACTERS, DECODE_CELLS // tags ** (2 if self.runtime.transitions else 1))
         group: list[int] = []
         parts: list[Floats] = []
         done = size = 0

@@ -66,6 +66,8 @@ def train(
             [] if corpus.earlier else [f"{start} has no corpus/train to rehearse; add its labels to keep more of it"]
         )
     _check_fits(_pack_around(out), corpus.manifest.labels)
+    if recipe.label_depth is None and any("/" in label for label in corpus.manifest.labels):
+        notes.append(f"{len(corpus.manifest.labels):,} labels were learned; --label-depth 1 reads A/B/C as A")
     if lost := corpus.manifest.card.data.get("relations_out_of_reach"):
         notes.append(f"{lost:,} relations join mentions too far apart to be learned")
 

@@ -43,8 +43,6 @@ def test_compare_checks_every_setting_before_it_trains(tmp_path):
 
 
 def test_a_run_that_learns_nothing_is_named_and_the_other_rows_stand():
-    result = kg_builder.compare(
-        write_labels("a.jsonl", EXAMPLES), ["quick rounds=1 learning-rate=1e4", "hmm"], seeds=1
-    )
+    result = kg_builder.compare(write_labels("a.jsonl", EXAMPLES), ["quick rounds=1 learning-rate=1e4", "hmm"], seeds=1)
     assert [row["setting"] for row in result["rows"]] == ["hmm"]
     assert "Lower --learning-rate" in result["failures"][0]["reason"]
