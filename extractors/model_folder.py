@@ -34,6 +34,7 @@ class Manifest(BaseModel):
     roles: list[str]
     architecture: dict[str, Any]
     temperature: float = 1.0
+    least_score: float = Field(0.0, description="Of a mention")
     layers: int = Field(1, description="How many mentions can cover one character")
     label_depth: int | None = Field(None, description="Labels such as A/B/C were cut to this many parts")
     relations: list[str] = []

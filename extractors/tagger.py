@@ -113,6 +113,8 @@ class Tagger:
     def _decode(self, group: _Group, windows: Sequence[Passage]) -> tuple[list[Example], list[Sequence[list[Mention]]]]:
         """Each window's mentions, together and layer by layer."""
         by_layer = [self._decoder.decode(emissions, group.lengths) for emissions in group.emissions]
+        if least := self.manifest.least_score:
+            by_layer = [[[m for m in mentions if m.score >= least] for mentions in layer] for layer in by_layer]
         layers: list[Sequence[list[Mention]]] = list(zip(*by_layer, strict=True))
         examples = [
             assemble(windows[index], dict(enumerate(chain(*each))))

@@ -16,6 +16,7 @@ from graph.records import Example
 COLLAPSED_BELOW = 0.2
 SAMPLE = 100
 TEMPERATURES = (1.0, 0.8, 1.2, 1.4, 1.7, 2.0, 2.5, 3.0, 4.0)
+LEAST_SCORES = (0.0, 0.2, 0.3, 0.4)
 THRESHOLDS = (0.3, 0.35, 0.25, 0.4, 0.2, 0.5)
 """A tie goes to the earlier."""
 
@@ -45,12 +46,19 @@ def finish(tagger: Tagger, corpus: Corpus) -> Manifest:
 
     manifest = tagger.manifest.model_copy(deep=True)
     manifest.temperature = min(TEMPERATURES, key=lambda value: _surprise(corpus.dev, tagged(temperature=value)))
+    manifest.least_score = max(LEAST_SCORES, key=lambda value: _worth(corpus.dev, tagged(least_score=value)))
     if manifest.relations and any(example.relations for example in corpus.dev):
         manifest.threshold = max(
             THRESHOLDS, key=lambda value: score(corpus.dev, tagged(threshold=value))["relations"]["f1"]
         )
     manifest.card.scores["dev"] = score(corpus.dev, tagged())
     return manifest
+
+
+def _worth(dev: Sequence[Example], found: Sequence[Example]) -> float:
+    """Overlap counts too, lest a mention be dropped only because its edges are in doubt."""
+    scores = score(dev, found)
+    return float(scores["f1"] + scores["overlap"]["f1"])
 
 
 def _surprise(dev: Sequence[Example], found: Sequence[Example]) -> float:
