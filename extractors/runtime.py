@@ -52,14 +52,14 @@ def encode(passages: Sequence[Passage], alphabet: Alphabet, roles: list[str]) ->
 
 def onnx_runtime(folder: Path, manifest: Manifest) -> Runtime:
     """On one thread, since processes scale better."""
-    sessions = {name: _session(folder / name) for name in manifest.files if name.endswith(".onnx")}
+    sessions = {name: onnx_session(folder / name) for name in manifest.files if name.endswith(".onnx")}
     return Runtime(
         lambda batch: sessions[WEIGHTS["compact"]].run(None, batch.arrays())[0],
         lambda features, pairs: sessions[PAIR_WEIGHTS].run(None, {"features": features} | pairs._asdict())[0],
     )
 
 
-def _session(path: Path) -> Any:
+def onnx_session(path: Path) -> Any:
     import onnxruntime
     from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf
 

@@ -98,6 +98,14 @@ class Entity(NamedTuple):
     relations: tuple[tuple[str, Origin, "Entity"], ...] = ()
 
 
+class Merge(NamedTuple):
+    """The spelling that names another's entity, and on whose word: `model`, `vocabulary` or `review`."""
+
+    head: str
+    origin: str
+    score: float = 1.0
+
+
 class Edge(NamedTuple):
     type: str
     source: str

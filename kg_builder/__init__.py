@@ -9,12 +9,24 @@ if TYPE_CHECKING:
     from kg_builder.comparison import compare
     from kg_builder.evaluation import evaluate
     from kg_builder.extraction import extract
+    from kg_builder.linking import link, map_elements
     from kg_builder.pack_making import new_pack
     from kg_builder.samples import demo
     from kg_builder.training import train
     from kg_builder.workspace import Workspace
 
-__all__ = ["KgError", "Workspace", "compare", "demo", "evaluate", "extract", "new_pack", "train"]
+__all__ = [
+    "KgError",
+    "Workspace",
+    "compare",
+    "demo",
+    "evaluate",
+    "extract",
+    "link",
+    "map_elements",
+    "new_pack",
+    "train",
+]
 
 _HOMES = {
     "Workspace": "workspace",
@@ -22,6 +34,8 @@ _HOMES = {
     "demo": "samples",
     "evaluate": "evaluation",
     "extract": "extraction",
+    "link": "linking",
+    "map_elements": "linking",
     "new_pack": "pack_making",
     "train": "training",
 }

@@ -13,8 +13,9 @@ from graph.hashing import digest
 from graph.progress import Progress
 from graph.store.database import transaction
 from graph.store.facts import FactWriter, Stored
-from graph.store.names import NameWriter
+from graph.store.names import NameWriter, Resolve
 from graph.store.sources import Source, Sources
+from kg_builder.domains import domain_of
 from kg_builder.pack import Pack
 from kg_builder.readers.formats import check_readable, content_key, read_file, reason_to_skip
 from kg_builder.stages import Tools, make_facts
@@ -35,9 +36,14 @@ def detach(db: sqlite3.Connection, changed: set[str], source: Source, path: str)
 
 
 class Builder:
-    def __init__(self, db: sqlite3.Connection, pack: Pack, tools: Tools, workers: Workers, progress: Progress) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, pack: Pack, tools: Tools, link: Resolve, workers: Workers, progress: Progress
+    ) -> None:
         self._db, self._pack, self._tools, self._workers, self._progress = db, pack, tools, workers, progress
-        self._sources = Sources(db)
+        self._sources, self._link, self._domain = Sources(db), link, domain_of(pack)
+        self._case_fingerprint = (
+            digest(pack.case_fingerprint, tools.context) if tools.context else pack.case_fingerprint
+        )
         self._tag_fingerprint = digest(tools.model_fingerprint, pack.column_fingerprint)
 
     def add(self, file: Path, path: str, choices: Mapping[str, str]) -> dict[str, Any]:
@@ -107,14 +113,15 @@ class Builder:
         return {"status": status, "copies": copies} | source.report
 
     def _read_fingerprint(self, source: Source) -> str:
-        return digest(self._pack.column_fingerprint, sorted(source.choices.items()))
+        hint = self._domain.hint_in(source.path)
+        return digest(self._pack.column_fingerprint, sorted(source.choices.items()), *[hint] * bool(hint))
 
     def _is_stale(self, source: Source) -> bool:
-        return (source.tag_fingerprint, source.case_fingerprint) != (self._tag_fingerprint, self._pack.case_fingerprint)
+        return (source.tag_fingerprint, source.case_fingerprint) != (self._tag_fingerprint, self._case_fingerprint)
 
     def _update(self, changed: set[str], source: Source, file: Path | None) -> None:
         facts = FactWriter(self._db, changed, source)
-        names = NameWriter(self._db, changed, self._pack.name, self._pack.linker.link)
+        names = NameWriter(self._db, changed, self._pack.name, self._link)
 
         def make(chunks: Iterable[list[Stored]], fraction: Iterator[float]) -> None:
             for made in self._workers.map(partial(make_facts, self._tools, source.path_hash), chunks):
@@ -126,11 +133,12 @@ class Builder:
             make(chunks, _fractions(source.report["records"] / CHUNK_RECORDS))
         if file:
             reading = read_file(file, self._pack.headers.with_choices(source.choices))
-            make(facts.replace_records(reading.records, CHUNK_BYTES), iter(lambda: reading.done, None))
+            records = self._domain.records(reading, source.path)
+            make(facts.replace_records(records, CHUNK_BYTES), iter(lambda: reading.done, None))
             source.report = reading.report()
             source.read_fingerprint = self._read_fingerprint(source)
         source.report |= facts.finish()
-        source.tag_fingerprint, source.case_fingerprint = self._tag_fingerprint, self._pack.case_fingerprint
+        source.tag_fingerprint, source.case_fingerprint = self._tag_fingerprint, self._case_fingerprint
         self._sources.save(source)
         self._progress(Path(source.path).name, 1.0)
 

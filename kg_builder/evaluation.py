@@ -6,7 +6,7 @@ from typing import Any
 
 from extractors.examples import joined, with_short_labels
 from extractors.labels.reading import read_labels
-from extractors.model_folder import Manifest
+from extractors.model_folder import Manifest, Saved
 from extractors.scoring import score
 from graph.errors import KgError
 from graph.files import find_files
@@ -14,16 +14,29 @@ from graph.records import Example
 from kg_builder.pack import optional_pack
 from kg_builder.paths import PathLike, Paths, as_paths
 from kg_builder.stages import Tools, choose_tools, splitter_of, tag
+from kg_builder.training_folders import checked_task
 
 
 def evaluate(
-    labels: Paths, model: PathLike | None = None, *, pack: PathLike | None = None, errors: PathLike | None = None
+    labels: Paths,
+    model: PathLike | None = None,
+    *,
+    pack: PathLike | None = None,
+    errors: PathLike | None = None,
+    task: str | None = None,
+    terms: Paths = (),
 ) -> dict[str, Any]:
     """Strict precision, recall and F1 from 0 to 1: micro, `macro` and `by_label`.
 
     The same stand under `overlap` for near spans, and under `relations` for triples. `errors` names an HTML page to
-    write, of every mistake in its text.
+    write, of every mistake in its text. The task is the model's; `link` with no model scores the shipped linker.
     """
+    if checked_task(task or (Saved.read(Path(model)).task if model else "ner"), terms) == "link":
+        from kg_builder.link_training import evaluate_linker
+
+        if pack or errors:
+            raise KgError("--pack and --errors are for a tagger. kg link shows a linker's answers.")
+        return evaluate_linker(labels, Path(model) if model else None, terms)
     tools = choose_tools(optional_pack(pack), Path(model) if model else None)
     manifest, (examples, notes) = Manifest.read(tools.model), read_labels(as_paths(labels))
     if errors and Path(errors).resolve() in {file.resolve() for file in find_files(as_paths(labels))}:

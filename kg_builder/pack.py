@@ -8,13 +8,14 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from extractors.cases import builder
+from extractors.cases.flows import Flows
 from extractors.cases.whole import WholeRecords
 from extractors.fields import Column, Splitter
 from graph import naming
 from graph.errors import KgError
 from graph.files import read_text
 from graph.hashing import digest
-from kg_builder.pack_file import FaultPackFile, GeneralPackFile, PackFile
+from kg_builder.pack_file import FORMS, ArchitecturePackFile, FaultPackFile, GeneralPackFile, PackFile
 from kg_builder.paths import PathLike
 from kg_builder.readers.headers import HeaderMatcher
 from linkers.lexical import LexicalLinker
@@ -22,6 +23,8 @@ from linkers.lexical import LexicalLinker
 SHIPPED = Path(__file__).with_name("packs")
 GENERAL_PACK = "railway"
 """Its model is where training without a teacher starts."""
+ARCHITECTURE_PACK = "ats"
+SHIPPED_LINKER = Path(__file__).with_name("linker") / "model"
 PACK_FILE = "pack.toml"
 CORPUS = Path("corpus", "train")
 VOCABULARY = "vocabulary.csv"
@@ -42,7 +45,7 @@ class Pack:
             )
         try:
             content = tomllib.loads(read_text(path))
-            form = FaultPackFile if content.get("domain") == "faults" else GeneralPackFile
+            form = FORMS.get(str(content.get("domain")), GeneralPackFile)
             self.file: PackFile = form.model_validate(content)
         except tomllib.TOMLDecodeError as error:
             raise KgError(f"{path}: {error}") from error
@@ -60,11 +63,26 @@ class Pack:
     def faults(self) -> FaultPackFile:
         """The pack's file, for what only a pack of faults can do."""
         if not isinstance(self.file, FaultPackFile):
-            raise KgError(
-                f"This needs a pack of faults, and {self.name} is a general one. Query its graph with kg sync or "
-                "kg export."
-            )
+            raise self._not_for("faults")
         return self.file
+
+    @cached_property
+    def flows(self) -> Flows:
+        """For what only a pack of an architecture can do."""
+        if not isinstance(self.file, ArchitecturePackFile):
+            raise self._not_for("an architecture")
+        return Flows(self.file.cases, self.file.columns, set(self.file.blanks))
+
+    @property
+    def is_tagged(self) -> bool:
+        return not isinstance(self.file, ArchitecturePackFile)
+
+    @property
+    def register_type(self) -> str:
+        """The type of the names in a user's vocabulary that gives none."""
+        if isinstance(self.file, ArchitecturePackFile):
+            return self.file.cases.physical
+        return self.file.cases.site if isinstance(self.file, FaultPackFile) else ""
 
     def edge_type(self, relation: str) -> str:
         return self.file.relations.get(relation) or naming.edge_type(relation)
@@ -104,6 +122,14 @@ class Pack:
     def case_properties(self) -> list[str]:
         own = [role for role, column in self.file.columns.items() if column.kind in ("property", "duration")]
         return ["date", "time", "occurrences", *own]
+
+    def _not_for(self, wanted: str) -> KgError:
+        kind = {"faults": "one of faults", "architecture": "one of an architecture"}.get(
+            self.file.domain, "a general one"
+        )
+        return KgError(
+            f"This needs a pack of {wanted}, and {self.name} is {kind}. Query its graph with kg sync or kg export."
+        )
 
     def _text_roles(self) -> list[str]:
         return [role for role, column in self.file.columns.items() if column.kind == "text"]

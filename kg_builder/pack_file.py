@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from extractors.cases.flows import FlowRules
 from extractors.cases.rules import CaseRules
 from extractors.fields import Column
 from graph import naming
@@ -39,14 +40,14 @@ class ColumnTraining(Settings):
 class PackFile(Settings):
     name: str
     title: str
-    domain: Literal["faults", "general"]
+    domain: Literal["faults", "architecture", "general"]
     demo_question: str = ""
     blanks: list[str] = []
     types: dict[Identifier, EntityType]
     relations: dict[str, Identifier] = {}
     """The edge type for each of the model's relations."""
     columns: dict[Identifier, Column]
-    cases: CaseRules | RecordCases
+    cases: CaseRules | FlowRules | RecordCases
 
     @model_validator(mode="after")
     def _names_known_types(self) -> Self:
@@ -54,6 +55,8 @@ class PackFile(Settings):
         used = {column.type for column in self.columns.values() if column.kind == "entity"}
         if isinstance(cases, CaseRules):
             used |= {cases.site, cases.symptom, cases.cause, cases.action, cases.place, cases.subject}
+        if isinstance(cases, FlowRules):
+            used |= {*cases.order, *cases.views}
         if unknown := used - self.types.keys():
             raise ValueError(f"these are used but not listed under [types]: {', '.join(sorted(unknown))}")
         if "text" not in self.columns:
@@ -69,5 +72,12 @@ class FaultPackFile(PackFile):
     column_training: ColumnTraining = ColumnTraining()
 
 
+class ArchitecturePackFile(PackFile):
+    cases: FlowRules
+
+
 class GeneralPackFile(PackFile):
     cases: RecordCases
+
+
+FORMS: dict[str, type[PackFile]] = {"faults": FaultPackFile, "architecture": ArchitecturePackFile}

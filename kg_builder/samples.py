@@ -3,6 +3,7 @@
 import shutil
 from typing import Any
 
+from kg_builder.domains import domain_of
 from kg_builder.pack import Pack, shipped_packs
 from kg_builder.workspace import Workspace
 
@@ -14,8 +15,6 @@ def demo(workspace: Workspace) -> dict[str, Any]:
         sample = workspace.folder / "samples" / pack.name
         shutil.copytree(pack.folder / "sample", sample, dirs_exist_ok=True, copy_function=shutil.copyfile)
         built = workspace.build(sample, pack.name, sync=False)
-        results[pack.name] = {
-            "build": built,
-            "answer": workspace.diagnose(pack.file.demo_question, pack=pack.name, top=5, evidence=2),
-        }
+        verb, answer = domain_of(pack).demonstrate(workspace)
+        results[pack.name] = {"build": built, "verb": verb, "answer": answer}
     return results

@@ -15,6 +15,7 @@ from graph.errors import KgError
 from graph.records import Example, Passage, Record
 from graph.store.facts import Facts, Stored
 from kg_builder.pack import PLAIN_COLUMNS, Pack
+from linkers.model_folder import LinkManifest
 
 if TYPE_CHECKING:
     from extractors.tagger import Tagger
@@ -27,6 +28,8 @@ class Tools(NamedTuple):
     model: Path
     model_fingerprint: str
     pack_fingerprint: str
+    context: tuple[tuple[str, str], ...] = ()
+    """What the pack's domain says of the other records."""
 
 
 @lru_cache(maxsize=2)
@@ -58,6 +61,8 @@ def tag(tools: Tools, records: Sequence[Sequence[Segment]]) -> list[list[Example
 def make_facts(tools: Tools, path_hash: str, chunk: list[Stored]) -> Facts:
     """Tags the records that bring no mentions, and groups every record's into cases."""
     pack = load_pack(tools)
+    if not pack.is_tagged:
+        return _facts_of_tables(pack, dict(tools.context), path_hash, chunk)
     records = [stored.record() for stored in chunk]
     parts = [pack.splitter.split(record) for record in records]
     if chunk[0].mentions is None:
@@ -72,6 +77,16 @@ def make_facts(tools: Tools, path_hash: str, chunk: list[Stored]) -> Facts:
         facts.add(stored, raw, cases, links)
         if any(example.relations for example in raw):
             facts.add_relations(stored, raw, statements(passages, typed, links, pack.edge_type))
+    return facts
+
+
+def _facts_of_tables(pack: Pack, views: dict[str, str], path_hash: str, chunk: list[Stored]) -> Facts:
+    facts = Facts(path_hash)
+    for stored in chunk:
+        cases, links = pack.flows.build(stored.record(), views)
+        facts.add(stored, [], cases, links)
+        for mapping in pack.flows.mappings(links):
+            facts.add_statement(stored, *mapping)
     return facts
 
 
@@ -100,7 +115,13 @@ def extraction_lines(tools: Tools, chunk: list[tuple[str, Record]]) -> bytes:
     return b"".join(lines)
 
 
-def choose_tools(pack: Pack | None, model: Path | None) -> Tools:
+def choose_tools(pack: Pack | None, model: Path | None, *, may_be_untagged: bool = False) -> Tools:
+    """For a pack that tags nothing, the model is a linker, which proposes its mappings."""
+    rules = pack.column_fingerprint + pack.case_fingerprint if pack else ""
+    if pack and not pack.is_tagged:
+        if not may_be_untagged:
+            raise KgError(f"The {pack.name} pack reads tables, and tags no text. Load them with kg build.")
+        return Tools(pack.folder, model or pack.folder, fingerprint(model, LinkManifest) if model else "", rules)
     folder = model or (pack.model if pack else None)
     if folder is None:
         raise KgError("Name a pack with --pack, or a model folder with --model.")
@@ -109,5 +130,4 @@ def choose_tools(pack: Pack | None, model: Path | None) -> Tools:
             f"The model in {folder} tags {', '.join(sorted(unknown))}, which the {pack.name} pack has no type for. "
             f"Make a pack for it: kg pack new FOLDER --from LABELS --model {folder}"
         )
-    rules = pack.column_fingerprint + pack.case_fingerprint if pack else ""
     return Tools(pack.folder if pack else None, folder.resolve(), fingerprint(folder), rules)

@@ -3,31 +3,32 @@
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import orjson
 
 from graph.errors import KgError
 from graph.files import find_files
 from graph.progress import Progress, silent
 from graph.store import projection, queries
-from graph.store.database import FILE_NAME, Database, latest_revision, transaction
-from graph.store.names import NameWriter
-from graph.store.sources import Sources, StoredPack, save_pack, stored_packs
-from kg_builder.building import Builder, detach
+from graph.store.database import latest_revision, transaction
+from graph.store.linking import registers, save_register, unsettle
+from graph.store.sources import Sources
+from graph.store.spellings import merge_count
+from kg_builder.building import detach
+from kg_builder.domains import domain_of
+from kg_builder.holdings import Holdings, is_workspace_file
 from kg_builder.pack import Pack
 from kg_builder.paths import PathLike, Paths, as_paths, locate, printable, stored_path
 from kg_builder.readers.formats import unmatched_columns
-from kg_builder.stages import Tools, choose_tools
+from kg_builder.resolving import Resolver
+from kg_builder.review import Review
 from kg_builder.workers import Workers
 
 if TYPE_CHECKING:
     from graph.exports.sorted_graph import SortedGraph
-
-PACKS_OWN_MODEL = "pack"
+    from kg_builder.domains.architecture.model import Architecture
 
 
 class Workspace:
@@ -35,8 +36,9 @@ class Workspace:
 
     def __init__(self, folder: PathLike = "kg-workspace", progress: Progress = silent) -> None:
         self.folder = Path(folder)
-        self._database = Database(self.folder)
-        self._progress = progress
+        self._holdings = Holdings(self.folder, progress)
+        self._database, self._progress = self._holdings.database, progress
+        self.review = Review(self._holdings)
 
     def build(
         self,
@@ -45,21 +47,27 @@ class Workspace:
         *,
         columns: Mapping[str, str] | None = None,
         model: PathLike | None = None,
+        linker: PathLike | None = None,
+        vocabulary: Paths = (),
         workers: int | None = None,
         sync: bool = True,
     ) -> dict[str, Any]:
         """Add files or folders, or bring them up to date. Ends with a sync where `NEO4J_URI` is set.
 
-        `columns` maps headers to roles. `model` is a model folder, or "pack" for the pack's own. Both are remembered.
+        `columns` maps headers to roles. `model` and `linker` are model folders, or "pack" for the shipped ones.
+        `vocabulary` names files of standard names, such as an equipment register. All are remembered.
         """
         given, loaded, columns = as_paths(paths), Pack(os.fspath(pack)), columns or {}
         loaded.headers.with_choices(columns)
         files = {stored_path(file, self.folder): file for file in find_files(given)}
-        files = {path: file for path, file in sorted(files.items()) if not _is_workspace_file(file)}
+        files = {path: file for path, file in sorted(files.items()) if not is_workspace_file(file)}
         if not files:
             raise KgError("There are no files to load in the folders given.")
         with self._database.writing() as db, Workers(workers) as pool:
-            builder = Builder(db, loaded, self._register(db, loaded, model), pool, self._progress)
+            notes = self._holdings.register(db, loaded, model, linker, list(find_files(as_paths(vocabulary))))
+            vocabularies = {path for _, path in registers(db)}
+            files = {path: file for path, file in files.items() if path not in vocabularies or Sources(db).at(path)}
+            builder = self._holdings.builder(db, loaded, pool)
             results = [{"path": printable(file)} | builder.add(file, path, columns) for path, file in files.items()]
             index = self._known_below(db)
             below = {name for path in given if path.is_dir() for name in index.get(path.resolve(), ())}
@@ -70,8 +78,10 @@ class Workspace:
                 "missing": missing,
                 "refreshed": builder.refresh_others(),
                 "unmatched_columns": unmatched_columns(columns, results),
+                "notes": notes,
             }
-            result["counts"] = projection.node_counts(db)
+            self._holdings.settle(db, pool, loaded)
+            result |= {"counts": projection.node_counts(db), "merged_names": merge_count(db)}
         if sync and os.environ.get("NEO4J_URI"):
             try:
                 result["sync"] = self.sync()
@@ -82,9 +92,9 @@ class Workspace:
     def remove(self, paths: Paths) -> dict[str, Any]:
         """Take out the facts of these files, or of the files below these folders. They need not exist any more."""
         self._database.require()
-        with self._database.writing() as db:
+        with self._database.writing() as db, Workers() as pool:
             sources = Sources(db)
-            below = self._known_below(db)
+            below = self._known_below(db, [path for _, path in registers(db)])
             removed: set[str] = set()
             for path in as_paths(paths):
                 # A path may also be given as kg status and the evidence show it.
@@ -100,7 +110,16 @@ class Workspace:
                 for name in sorted(removed, reverse=True):
                     if source := sources.at(name):
                         detach(db, changed, source, name)
-            return {"removed": sorted(removed), "counts": projection.node_counts(db)}
+                for pack, name in registers(db):
+                    if name in removed:
+                        save_register(db, pack, name, None)
+                        unsettle(db, pack)
+            result: dict[str, Any] = {"removed": sorted(removed)}
+            try:
+                self._holdings.settle(db, pool)
+            except KgError as error:
+                result["unsettled"] = str(error)
+            return result | {"counts": projection.node_counts(db)}
 
     def status(self) -> dict[str, Any]:
         with self._database.reading() as db:
@@ -119,7 +138,11 @@ class Workspace:
                 "revision": latest_revision(db).number,
                 "sources": listed,
                 "failed": [{"path": path, "reason": reason} for path, reason in sources.failures().items()],
+                "vocabularies": [
+                    {"path": path, "pack": pack, "names": len(rows)} for (pack, path), rows in registers(db).items()
+                ],
                 "counts": projection.node_counts(db),
+                "merged_names": merge_count(db),
             } | queries.counts(db)
 
     def export(self, path: PathLike | None = None, format: str = "jsonl") -> dict[str, Any]:
@@ -130,7 +153,7 @@ class Workspace:
             raise KgError(f"There is no export format {format!r}. Formats: {', '.join(FORMATS)}.")
         write, default = FORMATS[format]
         with self._sorted_graph() as graph:
-            write(graph, target := self._output(path or default))
+            write(graph, target := self._holdings.output(path or default))
         return {"path": str(target), "nodes": graph.nodes, "edges": graph.edges}
 
     def export_lines(self) -> Iterator[bytes]:
@@ -154,69 +177,55 @@ class Workspace:
         from kg_builder.domains.faults.diagnosis import diagnose
 
         with self._database.reading() as db:
-            stored, loaded = self._fault_pack(db, pack)
-            return diagnose(db, loaded, choose_tools(loaded, self._model_of(stored)), text, top, evidence)
+            loaded = self._holdings.pack(db, pack, "faults")
+            resolver = Resolver(db, self.folder, loaded)
+            return diagnose(db, resolver, self._holdings.tools(db, loaded), text, top, evidence)
+
+    def flows(
+        self,
+        name: str | None = None,
+        *,
+        sender: str | None = None,
+        receiver: str | None = None,
+        pack: str | None = None,
+    ) -> dict[str, Any]:
+        """Who sends what to whom: the data flows that hold this element, or have this sender or receiver."""
+        from kg_builder.domains.architecture.questions import flows
+
+        return flows(self._architecture(pack), name, sender, receiver)
+
+    def gaps(self, pack: str | None = None) -> dict[str, Any]:
+        """An architecture's functions that are allocated to nothing, and its elements that nothing uses."""
+        from kg_builder.domains.architecture.questions import gaps
+
+        return gaps(self._architecture(pack))
+
+    def impact(self, name: str, *, hops: int = 1, pack: str | None = None) -> dict[str, Any]:
+        """The elements that a change to this one would touch, each with its path."""
+        from kg_builder.domains.architecture.questions import impact
+
+        return impact(self._architecture(pack), name, hops)
 
     def report(self, pack: str | None = None, month: str | None = None, path: PathLike | None = None) -> dict[str, Any]:
-        """Write a month's analysis as xlsx, and give its figures. The default month is the latest with a fault."""
-        from kg_builder.domains.faults.monthly import analyse_month
-        from kg_builder.domains.faults.workbook import write_report
+        """Write the pack's analysis as xlsx, and give its figures. For faults, the default month is the latest."""
+        with self._database.reading() as db:
+            domain = domain_of(self._holdings.pack(db, pack))
+            return domain.report(db, month, lambda default: self._holdings.output(path or default))
+
+    def _architecture(self, pack: str | None) -> "Architecture":
+        from kg_builder.domains.architecture.model import Architecture
 
         with self._database.reading() as db:
-            _, loaded = self._fault_pack(db, pack)
-            analysis = analyse_month(db, loaded, month)
-        write_report(analysis, target := self._output(path or f"{loaded.name}-{analysis['month']}.xlsx"))
-        return {"path": str(target)} | analysis
+            return Architecture(db, self._holdings.pack(db, pack, "architecture"))
 
-    def _register(self, db: sqlite3.Connection, pack: Pack, model: PathLike | None) -> Tools:
-        """Remember the pack and its model, and link the names again if the linker has changed."""
-        before = stored_packs(db).get(pack.name)
-        folder = self._model_of(before) if model is None else None if model == PACKS_OWN_MODEL else Path(model)
-        tools = choose_tools(pack, folder)
-        properties = {*pack.case_properties, *(orjson.loads(before.properties) if before else ())}
-        now = StoredPack(
-            pack.name,
-            pack.name if pack.is_shipped else f"./{stored_path(pack.folder, self.folder)}",
-            stored_path(folder, self.folder) if folder else None,
-            orjson.dumps(sorted(properties)).decode(),
-            pack.linker.fingerprint,
-        )
-        if now != before:
-            with transaction(db) as changed:
-                save_pack(db, now)
-                if before and before.link_fingerprint != now.link_fingerprint:
-                    NameWriter(db, changed, pack.name, pack.linker.link).relink()
-        return tools
-
-    def _known_below(self, db: sqlite3.Connection) -> dict[Path, set[str]]:
+    def _known_below(self, db: sqlite3.Connection, others: Iterable[str] = ()) -> dict[Path, set[str]]:
         """The stored paths at or below each file and folder."""
         below = defaultdict(set)
-        for name in Sources(db).known_paths():
+        for name in (*Sources(db).known_paths(), *others):
             place = locate(name, self.folder)
             for path in (place, *place.parents):
                 below[path].add(name)
         return below
-
-    def _model_of(self, pack: StoredPack | None) -> Path | None:
-        return locate(pack.model, self.folder) if pack and pack.model else None
-
-    def _fault_pack(self, db: sqlite3.Connection, name: str | None) -> tuple[StoredPack, Pack]:
-        packs = stored_packs(db)
-        if name and name not in packs and Path(name).is_dir():
-            name = Pack(name).name
-        stored = packs.get(name or "") or (next(iter(packs.values())) if name is None and len(packs) == 1 else None)
-        if stored is None:
-            raise KgError(f"Name one of this workspace's packs with --pack: {', '.join(packs) or 'it has none yet'}.")
-        place = stored.location
-        return stored, Pack(locate(place[2:], self.folder) if place.startswith("./") else place)
-
-    def _output(self, path: PathLike) -> Path:
-        target = Path(path)
-        with self._database.reading() as db:
-            if Sources(db).at(stored_path(target, self.folder)) or _is_workspace_file(target):
-                raise KgError(f"{target} is one of the workspace's own files or sources. Write to another path.")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        return target
 
     @contextmanager
     def _sorted_graph(self) -> Iterator["SortedGraph"]:
@@ -226,7 +235,3 @@ class Workspace:
             graph = SortedGraph(projection.all_nodes(db))
         with closing(graph):
             yield graph
-
-
-def _is_workspace_file(path: Path) -> bool:
-    return path.name.startswith(FILE_NAME) or path.name in ("write.lock", "sync.lock")

@@ -1,10 +1,11 @@
-"""Linking by normalised form and vocabulary. It merges only spellings, never meanings."""
+"""A name's standard spelling, by the pack's rules and vocabulary, and the entity that it comes to."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from graph import ids
 from graph.folding import INVISIBLE, fold, in_digits, normalise
@@ -12,6 +13,7 @@ from graph.hashing import digest, digest_file
 from graph.records import Entity, Name, Origin, Properties
 from graph.settings import Settings
 from linkers.guards import conflict, rules_out
+from linkers.register import Register
 from linkers.vocabulary import Term, Vocabulary
 
 VERSION = 1
@@ -39,6 +41,8 @@ class NameRules(Settings):
     rewrite: list[tuple[re.Pattern[str], str]] = []
     words: bool = False
     """Names keep their spaces, and are written in lower case."""
+    merge: bool = True
+    """Whether the linker may join names that mean the same. Near names of places and codes never do."""
     classes: bool = False
     class_patterns: dict[str, re.Pattern[str]] = {}
     scope: Scope | None = None
@@ -60,6 +64,14 @@ class LexicalLinker:
         self._pack, self._rules, self._vocabulary_path = pack, rules, vocabulary
         self.read = lru_cache(REMEMBERED)(self._read)
         self._shared = lru_cache(REMEMBERED)(self._entity)
+        self._heads: Mapping[tuple[str, str], str] = {}
+        self._register = Register(())
+
+    def knowing(self, heads: Mapping[tuple[str, str], str], register: Register) -> Self:
+        """For a workspace: `heads` gives, by type and spelling, the spelling that it was merged into."""
+        twin = copy(self)
+        twin._heads, twin._register, twin._shared = heads, register, lru_cache(REMEMBERED)(twin._entity)
+        return twin
 
     @cached_property
     def fingerprint(self) -> str:
@@ -74,25 +86,32 @@ class LexicalLinker:
         return [self._entity(*name) for name in names]
 
     def similar(self, type_: str, text: str, candidates: Iterable[str], context: str = "") -> list[tuple[str, float]]:
+        """The candidates that are spelt nearly so, best first. One that scores 1 says all that the text does.
+
+        `context` is the sentence that the text came from, which may rule some out.
+        """
         from rapidfuzz.distance import Indel
 
-        def key(name: str) -> str:
-            return self.vocabulary.standardise(type_, normalise(name))
-
-        query, sentence, found = key(text), key(context), []
-        opposites = self._rules[type_].opposites
+        query, found = self._key(type_, text), []
         for candidate in candidates:
-            other = key(candidate)
+            other = self._key(type_, candidate)
             score = 1.0 if query in other else round(Indel.normalized_similarity(query, other), 3)
-            if score >= NEAR and not conflict(query, other, opposites) and not rules_out(sentence, other, opposites):
+            is_near = score >= NEAR and not conflict(query, other, self._rules[type_].opposites)
+            if is_near and not self.rules_out(type_, context, candidate):
                 found.append((candidate, score))
         return sorted(found, key=lambda pair: (-pair[1], len(pair[0]), pair[0]))
+
+    def rules_out(self, type_: str, sentence: str, name: str) -> bool:
+        return rules_out(self._key(type_, sentence), self._key(type_, name), self._rules[type_].opposites)
 
     def owner_type(self, type_: str, text: str) -> str:
         """The type that such an item belongs to, numbered or not."""
         name, classes, _ = self.read(type_, text)
         scope = self._rules[type_].scope
         return scope.owner_of((name, *classes)) if scope else ""
+
+    def _key(self, type_: str, text: str) -> str:
+        return self.vocabulary.standardise(type_, normalise(text))
 
     def _read(self, type_: str, text: str) -> Reading:
         rules = self._rules[type_]
@@ -129,6 +148,10 @@ class LexicalLinker:
     def _entity(self, type_: str, text: str, scope_type: str = "", scope_text: str = "") -> Entity:
         rules = self._rules[type_]
         name, classes, _ = self.read(type_, text)
+        if head := self._heads.get((type_, name)):
+            name, classes = head, self.read(type_, head).classes
+        if parent := self._register.parents.get((type_, name)):
+            classes = (parent,)
         properties: Properties = {}
         relations: list[tuple[str, Origin, Entity]] = []
         scope = ""
@@ -138,6 +161,8 @@ class LexicalLinker:
             owner = self._shared(scope_type, scope_text)
             scope, properties["scope"] = owner.id, owner.name
             relations.append(("BELONGS_TO", "rule", owner))
+        if code := self._register.code(type_, name, properties.get("scope", "")):
+            properties["code"] = code
         if rules.scope and rules.scope.joint and (joint := rules.scope.joint.fullmatch(name)):
             for number in dict.fromkeys(joint[1].split("/")):
                 relations.append(("INCLUDES", "rule", self._shared(type_, number + joint[2], scope_type, scope_text)))

@@ -38,6 +38,9 @@ class Vocabulary:
     def exact(self, type_: str, normal: str) -> Term | None:
         return self._terms[type_].get(normal)
 
+    def names(self, type_: str) -> set[str]:
+        return {term.name for term in self._terms[type_].values()}
+
     def head(self, type_: str, normal: str) -> tuple[Term, str] | None:
         """The last known term in a name, which in Chinese says what kind of thing it is, and the rest of the name."""
         found = self._pattern(type_).findall(normal)

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from extractors.alphabet import UNKNOWN, Alphabet
-from extractors.model_folder import Manifest
 from extractors.training.augmentation import Rewriter
 from extractors.training.device import DEVICE
 from extractors.training.encoders import CharacterEncoder
@@ -38,19 +37,19 @@ class Material(NamedTuple):
     """What the starting model was trained on."""
 
 
-def new_compact(manifest: Manifest, vectors: Tensor) -> Network:
+def reduced_encoder(vectors: Tensor, roles: int) -> CharacterEncoder:
     """With the teacher's embeddings by PCA, so that characters absent from the corpus still mean something."""
     centred = vectors - vectors.mean(dim=0)
     reduced = centred @ torch.linalg.svd(centred, full_matrices=False).Vh[: COMPACT.width].T
     padded = torch.nn.functional.pad(0.5 * reduced / reduced.std(), (0, COMPACT.width - reduced.shape[1]))
-    return Network(manifest, CharacterEncoder(padded, len(manifest.roles)))
+    return CharacterEncoder(padded, roles)
 
 
 def train_compact(network: Network, alphabet: Alphabet, material: Material, recipe: Recipe, run: Run) -> None:
     """A round is the lessons, the labelled text, fresh rewritings of it, and as much again of any earlier text."""
     noise = partial(_misread, _nearest(network.encoder.character_vectors().cpu()).to(DEVICE))
 
-    def batches(chance: random.Random) -> list[list[Lesson]]:
+    def batches(chance: random.Random, epoch: int) -> list[list[Lesson]]:
         known = [*material.labelled, *(e for _ in range(FRESH_COPIES) for e in material.rewriter.copy(chance))]
         known += sample_of(material.earlier, sum(len(example.passage.text) for example in known), chance)
         lessons = [*material.lessons, *(certain(e, network.scheme, network.manifest.layers) for e in known)]

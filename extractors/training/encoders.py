@@ -52,11 +52,15 @@ class PretrainedEncoder(nn.Module):
         return vectors.detach()
 
     def forward(self, ids: Tensor, lengths: Tensor, roles: Tensor, texts: Sequence[str]) -> Tensor:
+        return self.with_markers(ids, lengths, roles, texts)[0][:, 1:-1]
+
+    def with_markers(self, ids: Tensor, lengths: Tensor, roles: Tensor, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """The states of the encoder's own tokens, from [CLS] to [SEP], and how many each text has."""
         tokens = self.token_ids[nn.functional.pad(ids, (1, 1), value=PADDING)]
         tokens[:, 0] = self.token_ids[-2]
         tokens[torch.arange(len(ids)), lengths + 1] = self.token_ids[-1]
         mask = torch.arange(tokens.shape[1], device=ids.device) < lengths[:, None] + 2
-        return self._read(tokens, mask, roles)[:, 1:-1]
+        return self._read(tokens, mask, roles), lengths + 2
 
     def _read(self, tokens: Tensor, mask: Tensor, roles: Tensor) -> Tensor:
         vectors = self.model.get_input_embeddings()(tokens) + self.roles(roles)[:, None]
@@ -75,6 +79,11 @@ class SubwordEncoder(PretrainedEncoder):
         self.characters = _zero_embedding(len(token_ids), self.width)
         self.places = nn.Embedding(PLACES_IN_A_PIECE, self.width)
         nn.init.normal_(self.places.weight, std=0.5)
+
+    def with_markers(self, ids: Tensor, lengths: Tensor, roles: Tensor, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
+        pieces = self.tokenizer(list(texts), padding=True, truncation=True, split_special_tokens=True)
+        tokens, mask = tensors(np.array(pieces[key]) for key in ("input_ids", "attention_mask"))
+        return self._read(tokens, mask, roles), mask.sum(dim=1)
 
     def forward(self, ids: Tensor, lengths: Tensor, roles: Tensor, texts: Sequence[str]) -> Tensor:
         pieces = self.tokenizer(

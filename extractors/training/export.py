@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from extractors.model_folder import PAIR_WEIGHTS, WEIGHTS
 from extractors.pairs import CLUES, Pairs
 from extractors.runtime import Batch
+from extractors.training.body import Body
 from extractors.training.layers import PAIR_FEATURES, PairScorer
 from extractors.training.network import Network
 
@@ -36,11 +37,11 @@ class _Probabilities(nn.Module):
         return torch.sigmoid(self.pairs(*inputs))
 
 
-def export_onnx(network: Network, calibration: Sequence[Batch], folder: Path) -> None:
+def export_onnx(network: Body, calibration: Sequence[Batch], folder: Path) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        _export_tagging(network.cpu().eval(), calibration, folder / WEIGHTS["compact"])
-        if network.pairs is not None:
+        _export_reading(network.cpu().eval(), calibration, folder / WEIGHTS["compact"])
+        if isinstance(network, Network) and network.pairs is not None:
             names = ["features", *Pairs._fields]
             torch.onnx.export(
                 _Probabilities(network.pairs).eval(),
@@ -53,9 +54,10 @@ def export_onnx(network: Network, calibration: Sequence[Batch], folder: Path) ->
             )
 
 
-def _export_tagging(network: Network, calibration: Sequence[Batch], path: Path) -> None:
+def _export_reading(network: Body, calibration: Sequence[Batch], path: Path) -> None:
     """Quantise statically: dynamic scales would make a text's result depend on its neighbours in the batch."""
     rows, grid = {0: "batch"}, {0: "batch", 1: "characters"}
+    is_tagger = isinstance(network, Network)
     with tempfile.TemporaryDirectory() as folder:
         full = Path(folder) / "full.onnx"
         torch.onnx.export(
@@ -63,8 +65,8 @@ def _export_tagging(network: Network, calibration: Sequence[Batch], path: Path) 
             tuple(torch.from_numpy(array) for array in calibration[0].arrays().values()),
             full,
             input_names=list(calibration[0].arrays()),
-            output_names=["emissions"],
-            dynamic_axes={"ids": grid, "lengths": rows, "roles": rows, "emissions": grid},
+            output_names=["outputs"],
+            dynamic_axes={"ids": grid, "lengths": rows, "roles": rows, "outputs": grid if is_tagger else rows},
             dynamo=False,
         )
         products = [node.name for node in onnx.load(full).graph.node if node.name.endswith("product/MatMul")]

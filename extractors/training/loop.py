@@ -4,20 +4,21 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from extractors.runtime import by_length
 from extractors.training.device import DEVICE
 from extractors.training.lessons import Lesson
-from extractors.training.network import Network
 from graph.errors import CollapseError
 from graph.progress import Progress
 
 WARM_UP = 0.06
 CHECKPOINT_SECONDS = 120
+
+Step = TypeVar("Step")
 
 
 class Run(NamedTuple):
@@ -42,10 +43,10 @@ def shuffled_batches(
 
 
 def fit(
-    network: Network,
+    network: nn.Module,
     groups: list[dict[str, Any]],
-    batches: Callable[[random.Random], Sequence[list[Lesson]]],
-    loss: Callable[[list[Lesson]], Tensor],
+    batches: Callable[[random.Random, int], Sequence[Step]],
+    loss: Callable[[Step], Tensor],
     epochs: int,
     run: Run,
 ) -> None:
@@ -65,7 +66,7 @@ def fit(
     saved = time.monotonic()
     for epoch in range(resume_at[0], epochs):
         chance = random.Random(f"{run.seed} {epoch}")
-        steps = batches(chance)
+        steps = batches(chance, epoch)
         for number, batch in enumerate(steps):
             seed = chance.getrandbits(32)
             if (epoch, number) < resume_at:

@@ -1,6 +1,7 @@
 """What a user can set, checked together, and the recipe that it comes to."""
 
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -23,9 +24,11 @@ FOR_BOTH = {"quick", "rounds", "learning_rate", "dev_share", "label_depth", "see
 LORA = {"learning_rate": 5e-4}
 PLAIN_EMBEDDINGS = {"learning_rate": 5e-3, "head_rate": 5e-3, "epochs": 15}
 
+AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
 
-class Options(BaseModel):
-    """Each is None, or False, where the preset or the default decides."""
+
+class CommonOptions(BaseModel):
+    """Those of every task. Each is None, or False, where the preset or the default decides."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
@@ -34,11 +37,7 @@ class Options(BaseModel):
     encoder: str | None = None
     encoder_layers: int | None = Field(None, ge=1)
     vectors: str | None = None
-    head: Literal["none", "lstm", "gru", "bilstm", "bigru", "bilstm-cnn"] | None = None
     hidden: int | None = Field(None, ge=1, le=4096)
-    attention: int | None = Field(None, ge=0)
-    decoder: Literal["crf", "softmax"] | None = None
-    scheme: Style | None = None
     freeze: float | None = Field(None, ge=0, le=1)
     lora: int | None = Field(None, ge=1)
     qlora: bool = False
@@ -48,10 +47,9 @@ class Options(BaseModel):
     augment: int | None = Field(None, ge=0)
     rounds: int | None = Field(None, ge=1)
     dev_share: float | None = Field(None, gt=0, lt=1)
-    label_depth: int | None = Field(None, ge=1)
     seed: int | None = Field(None, ge=-(2**63), lt=2**63)
 
-    @field_validator("preset", "head", "decoder", "scheme", mode="before")
+    @field_validator("preset", "head", "decoder", "scheme", mode="before", check_fields=False)
     @classmethod
     def _in_any_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
@@ -77,34 +75,49 @@ class Options(BaseModel):
         return self.model_dump(exclude_defaults=True)
 
     def recipe(self) -> Recipe:
-        if self.preset is not None and self.preset not in PRESETS:
-            raise KgError(f"There is no preset {self.preset!r}. Presets: {', '.join(PRESETS)}.")
-        base, given = PRESETS[self.preset] if self.preset else DEFAULT, self.given()
-        changes = {name: value for name, value in given.items() if name in Recipe.model_fields}
+        raise NotImplementedError
+
+    def _applied(self, default: AnyRecipe, presets: Mapping[str, AnyRecipe], shape: dict[str, Any]) -> AnyRecipe:
+        """`shape` is what the task's own options change in the architecture."""
+        if self.preset is not None and self.preset not in presets:
+            raise KgError(f"There is no preset {self.preset!r}. Presets: {', '.join(presets)}.")
+        base, given = presets[self.preset] if self.preset else default, self.given()
+        changes = {name: value for name, value in given.items() if name in type(base).model_fields}
         if not self.quick:
             assert base.teacher is not None
-            return base.model_copy(update=changes | {"teacher": self._teaching(base.teacher)})
+            return base.model_copy(update=changes | {"teacher": self._teaching(base.teacher, shape)})
         if unused := given.keys() - FOR_BOTH:
             raise KgError(f"--quick trains no teacher, so it cannot use --{', --'.join(map(dashed, sorted(unused)))}.")
         return base.model_copy(
             update=changes | {"teacher": None, "compact_rate": self.learning_rate or base.compact_rate}
         )
 
-    def _teaching(self, base: Teaching) -> Teaching:
+    def _teaching(self, base: Teaching, shape: dict[str, Any]) -> Teaching:
         is_plain = self.encoder == CHARACTERS or self.vectors is not None
         if is_plain and (self.lora or self.qlora or self.encoder_layers or self.encoder not in (None, CHARACTERS)):
             raise KgError(
                 "Character embeddings go with no other --encoder, and no --encoder-layers, --lora or --qlora."
             )
         given = self.given()
-        shape = {name: value for name, value in given.items() if name in Architecture.model_fields}
-        shape |= PLAIN_HEAD | HEADS[self.head] if self.head else {}
-        shape |= {"attention_heads": self.attention} if self.attention is not None else {}
-        shape |= {"crf": self.decoder == "crf"} if self.decoder else {}
+        shape = {name: value for name, value in given.items() if name in Architecture.model_fields} | shape
         shape |= {"encoder": None, "dropout": 0.3} if is_plain else {}
         changes: dict[str, Any] = {"architecture": base.architecture.model_copy(update=shape)}
         changes |= PLAIN_EMBEDDINGS if is_plain else LORA | {"lora": 8} if self.lora or self.qlora else {}
         return base.model_copy(update=changes | {n: value for n, value in given.items() if n in Teaching.model_fields})
+
+
+class Options(CommonOptions):
+    head: Literal["none", "lstm", "gru", "bilstm", "bigru", "bilstm-cnn"] | None = None
+    attention: int | None = Field(None, ge=0)
+    decoder: Literal["crf", "softmax"] | None = None
+    scheme: Style | None = None
+    label_depth: int | None = Field(None, ge=1)
+
+    def recipe(self) -> Recipe:
+        shape = PLAIN_HEAD | HEADS[self.head] if self.head else {}
+        shape |= {"attention_heads": self.attention} if self.attention is not None else {}
+        shape |= {"crf": self.decoder == "crf"} if self.decoder else {}
+        return self._applied(DEFAULT, PRESETS, shape)
 
 
 def dashed(name: str) -> str:

@@ -1,7 +1,6 @@
 """Labels in; a teacher folder and a compact model folder out."""
 
 import random
-import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,16 +9,17 @@ from typing import NamedTuple
 import torch
 
 from extractors.alphabet import Alphabet
-from extractors.model_folder import ALPHABET, CHECKPOINTS, MANIFEST, PAIR_WEIGHTS, Card, Manifest, fingerprint
+from extractors.model_folder import ALPHABET, CHECKPOINTS, MANIFEST, Card, Manifest, fingerprint
 from extractors.runtime import encode
 from extractors.tagger import Tagger
 from extractors.training import lessons as taught
 from extractors.training.augmentation import Rewriter
-from extractors.training.compact import Material, new_compact, sample_of, train_compact
+from extractors.training.compact import Material, reduced_encoder, sample_of, train_compact
 from extractors.training.corpus import Corpus, unseen_windows
 from extractors.training.device import fast_arithmetic
 from extractors.training.export import export_onnx
 from extractors.training.finishing import finish
+from extractors.training.integer import use_integers
 from extractors.training.loop import Run
 from extractors.training.network import Network
 from extractors.training.restore import continued
@@ -59,6 +59,7 @@ def train_and_distil(job: Job, out: Path, teacher_folder: Path) -> Card:
     stages = make_teacher(job, teacher_folder)
     manifest, alphabet = Manifest.read(teacher_folder), Alphabet.read(teacher_folder / ALPHABET)
     network = load_teacher(teacher_folder, manifest, alphabet)
+    use_integers(network.encoder)
     teacher = Tagger(manifest, alphabet, network.runtime())
 
     extra = [window.passage for window in unseen_windows([Example(p, []) for p in job.unlabelled], corpus.dev)]
@@ -96,11 +97,8 @@ def make_teacher(job: Job, folder: Path) -> Path:
     )
     with fast_arithmetic():
         manifest = finish(Tagger(network.manifest, alphabet, network.runtime()), corpus)
-    manifest.card.encoder = teaching.architecture.encoder or teaching.vectors or "random character embeddings"
-    (folder / MANIFEST).unlink(missing_ok=True)
-    save_teacher(network, folder)
-    alphabet.write(folder / ALPHABET)
-    manifest.write(folder)
+    manifest.card.encoder = teaching.origin
+    save_teacher(network, alphabet, manifest, folder)
     finished.write_text(fingerprint(folder))
     checkpoint.unlink()
     return stages
@@ -117,7 +115,8 @@ def _compact(
         alphabet, material = Alphabet.read(start / ALPHABET), material._replace(earlier=corpus.earlier or ())
     else:
         assert teacher is not None
-        network, alphabet = new_compact(manifest, teacher[0].encoder.character_vectors().cpu()), teacher[1]
+        encoder = reduced_encoder(teacher[0].encoder.character_vectors().cpu(), len(manifest.roles))
+        network, alphabet = Network(manifest, encoder), teacher[1]
     inputs = [*corpus.training, *material.earlier, *(Example(passage, []) for passage in job.unlabelled)]
     checkpoint = stages / f"compact-{_digest(recipe, start and fingerprint(start), corpus, inputs)}.pt"
     task = "Distilling" if teacher else "Training"
@@ -130,14 +129,7 @@ def _compact(
         alphabet.write(folder / ALPHABET)
         manifest.write(folder)
         manifest = finish(Tagger.load(folder), corpus)
-        # Without its manifest a folder is no model, so one that is half replaced cannot be used.
-        (out / CHECKPOINTS).mkdir(parents=True, exist_ok=True)
-        for name in (MANIFEST, PAIR_WEIGHTS):
-            (out / name).unlink(missing_ok=True)
-        for name in manifest.files:
-            shutil.copyfile(folder / name, out / name)
-        manifest.write(out)
-        shutil.rmtree(out / CHECKPOINTS)
+        manifest.install(folder, out)
     return manifest.card
 
 

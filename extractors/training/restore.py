@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import torch
 
-from extractors.model_folder import Manifest
+from extractors.model_folder import Manifest, Saved
 from extractors.training.encoders import CharacterEncoder
 from extractors.training.network import Network
 
@@ -17,7 +17,7 @@ GATES = [0, 2, 3, 1]
 def continued(folder: Path, manifest: Manifest, with_labels: bool) -> Network:
     """A network for `manifest` that starts from the folder's; `with_labels`, from its labels and relations too."""
     old = Manifest.read(folder)
-    weights = {name: torch.tensor(array) for file in old.files[1:] for name, array in _weights(folder / file).items()}
+    weights = saved_weights(folder, old)
     network = Network(manifest, CharacterEncoder(weights["encoder.characters.weight"], len(manifest.roles)))
     state = network.state_dict()
 
@@ -45,6 +45,11 @@ def continued(folder: Path, manifest: Manifest, with_labels: bool) -> Network:
         elif name.startswith(("convolutions.", "lstms.", *(["pairs."] if with_labels else []))):
             state[name].copy_(weights[name])
     return network
+
+
+def saved_weights(folder: Path, saved: Saved) -> dict[str, torch.Tensor]:
+    files = [folder / name for name in saved.files if name.endswith(".onnx")]
+    return {name: torch.tensor(array) for file in files for name, array in _weights(file).items()}
 
 
 def _weights(path: Path) -> dict[str, np.ndarray]:

@@ -42,6 +42,10 @@ class Teaching(BaseModel):
     lora: int = Field(0, description="The adapters' rank; 0 trains the encoder's own weights")
     qlora: bool = False
 
+    @property
+    def origin(self) -> str:
+        return self.architecture.encoder or self.vectors or "random character embeddings"
+
 
 class Recipe(BaseModel):
     """How a teacher is trained and distilled."""

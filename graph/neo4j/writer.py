@@ -16,7 +16,7 @@ from graph.neo4j.statements import stated_by
 from graph.records import Edge, Node, Properties
 
 RETIRED = "KgRetired"
-OWN_PROPERTIES = {"id", "name", "aliases", "scope", "kind", "where", "text"}
+OWN_PROPERTIES = {"id", "name", "aliases", "scope", "kind", "code", "description", "where", "text"}
 Handles = dict[str, int]
 """Neo4j's own numbers for nodes, by our ids. Joining on them spares two index look-ups for each edge."""
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import orjson
 
 from graph import ids
-from graph.records import Case, Example, Layout, Link, Mention, Passage, Record, Relation
+from graph.records import Case, Example, Layout, Link, Mention, Passage, Properties, Record, Relation
 from graph.store.database import IN_LIST, as_list
+from graph.store.linking import unsettle
 from graph.store.names import NameRow, NameWriter, drop_unused
 from graph.store.sources import Source
 
@@ -81,7 +82,11 @@ class Facts:
 
     def add_relations(self, record: Stored, found: list[Example], statements: list[Relation]) -> None:
         self.raw_relations.append((record.key, orjson.dumps([example.relations for example in found], default=tuple)))
-        self.statements += [(record.key, *statement) for statement in statements]
+        for statement in statements:
+            self.add_statement(record, statement)
+
+    def add_statement(self, record: Stored, statement: Relation, flags: Properties | None = None) -> None:
+        self.statements.append((record.key, *statement, orjson.dumps(flags).decode() if flags else ""))
 
 
 class FactWriter:
@@ -147,7 +152,7 @@ class FactWriter:
             [(*link, keys[name]) for link, name in zip(facts.links, facts.names, strict=True)],
         )
         self._db.executemany("INSERT INTO raw_relations VALUES (?, ?)", facts.raw_relations)
-        self._db.executemany("INSERT INTO statements VALUES (?, ?, ?, ?, ?)", facts.statements)
+        self._db.executemany("INSERT INTO statements VALUES (?, ?, ?, ?, ?, ?)", facts.statements)
         self._db.executemany("INSERT OR IGNORE INTO statement_types VALUES (?)", {row[3:4] for row in facts.statements})
         self._changed.update(facts.ids)
 
@@ -157,6 +162,7 @@ class FactWriter:
     def finish(self) -> dict[str, int]:
         """Gives the source's counts."""
         drop_unused(self._db, self._changed, self._released)
+        unsettle(self._db, self._source.pack)
         records, cases, with_case = self._db.execute(_COUNTS, [self._source.key]).fetchone()
         return {"records": records, "cases": cases, "records_without_case": records - with_case}
 

@@ -51,12 +51,15 @@ class NameWriter:
         self._changed.update([entity.id for entity in entities])
         return known
 
-    def relink(self) -> None:
-        """Assign every name of the pack afresh. No record is read or tagged."""
-        db = self._db
-        rows = db.execute(
-            "SELECT key, entity, type, text, scope_type, scope_text FROM names WHERE pack = ?", [self._pack]
-        ).fetchall()
+    def relink(self, keys: Iterable[int] | None = None) -> None:
+        """Assign these names afresh, or all of the pack's. No record is read or tagged."""
+        db, query = self._db, "SELECT key, entity, type, text, scope_type, scope_text FROM names WHERE pack = ?"
+        chosen = (
+            db.execute(query, [self._pack])
+            if keys is None
+            else db.execute(f"{query} AND key {IN_LIST}", [self._pack, as_list(keys)])
+        )
+        rows = chosen.fetchall()
         entities = self._link([Name._make(row[2:]) for row in rows])
         self._store(entities)
         moves = [(self._entities[e.id], row[0], row[1]) for row, e in zip(rows, entities, strict=True)]
@@ -117,10 +120,11 @@ def drop_unused(db: sqlite3.Connection, changed: set[str], names: Iterable[int])
     """Delete those of these names that no link uses, and the entities that they alone supported."""
     deleted = db.execute(
         f"DELETE FROM names WHERE key {IN_LIST} AND NOT EXISTS (SELECT 1 FROM links WHERE name = names.key)"
-        " RETURNING entity",
+        " RETURNING key, entity",
         [as_list(names)],
-    )
-    entities = {entity for (entity,) in deleted}
+    ).fetchall()
+    db.execute(f"DELETE FROM name_spellings WHERE name {IN_LIST}", [as_list(key for key, _ in deleted)])
+    entities = {entity for _, entity in deleted}
     changed.update(_ids_of(db, entities))
     _drop_unsupported(db, changed, entities)
 

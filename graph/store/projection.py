@@ -64,6 +64,13 @@ def _entities(db: sqlite3.Connection, keys: str) -> list[Node]:
         nodes[key] = Node(
             id_, ("Entity", type_), {"id": id_, "name": name, "aliases": [], **orjson.loads(properties)}, []
         )
+    for key, facts in db.execute(_DERIVED, [keys]):
+        node, (properties, edges) = nodes[key], orjson.loads(facts)
+        node.properties.update(properties)
+        for type_, target, values in edges:
+            if db.execute("SELECT 1 FROM entities WHERE id = ?", [target]).fetchone():
+                id_ = ids.edge_id(type_, node.id, target, values["kind"])
+                node.edges.append(Edge(type_, node.id, target, values | {"id": id_}))
     for key, text in db.execute(
         f"SELECT DISTINCT entity, text FROM names WHERE entity {IN_LIST} ORDER BY text", [keys]
     ):
@@ -95,14 +102,13 @@ def _records(db: sqlite3.Connection, keys: str) -> list[Node]:
         span = {"origin": origin, "field": field, "start_char": start, "end_char": end, "text": text, "score": score}
         node = nodes[key, number]
         node.edges.append(_edge(role, node.id, entity, span | orjson.loads(flags) if flags else span))
-    for key, type_, head, tail, field, start, end, score in db.execute(_STATEMENTS, [keys]):
+    for key, type_, head, tail, field, start, end, score, origin, flags in db.execute(_STATEMENTS, [keys]):
         node = nodes[key, 0]
         if (id_ := ids.edge_id(type_, head, tail, node.id)) not in drawn:
             drawn.add(id_)
             span = {"field": field, "start_char": start, "end_char": end, "text": node.properties[field][start:end]}
-            node.edges.append(
-                Edge(type_, head, tail, {"id": id_, "origin": "text", "record": node.id, **span, "score": score})
-            )
+            values = {"id": id_, "origin": origin, "record": node.id, **span, "score": score}
+            node.edges.append(Edge(type_, head, tail, values | orjson.loads(flags or "{}")))
     return list(nodes.values())
 
 
@@ -115,9 +121,11 @@ _RECORDS = f"""
     WHERE records.key {IN_LIST}"""
 _RELATIONS = f"""
     SELECT source, relations.type, id, origin FROM relations JOIN entities ON key = target WHERE source {IN_LIST}"""
+_DERIVED = f"SELECT key, facts FROM entities JOIN derived ON entity = id WHERE key {IN_LIST} ORDER BY pack"
 _STATEMENTS = f"""
-    SELECT s.record, s.type, he.id, te.id, h.field, min(h.start_char, t.start_char), max(h.end_char, t.end_char),
-    s.score FROM statements AS s
+    SELECT s.record, s.type, he.id, te.id, t.field,
+    iif(h.field = t.field, min(h.start_char, t.start_char), t.start_char),
+    iif(h.field = t.field, max(h.end_char, t.end_char), t.end_char), s.score, t.origin, s.flags FROM statements AS s
     JOIN links AS h ON (h.record, h.position) = (s.record, s.head)
     JOIN links AS t ON (t.record, t.position) = (s.record, s.tail)
     JOIN names AS hn ON hn.key = h.name JOIN entities AS he ON he.key = hn.entity

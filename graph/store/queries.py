@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import orjson
 
 from graph import ids
-from graph.records import Properties
+from graph.records import Link, Name, Properties, Record
 from graph.store.database import IN_LIST, as_list
 
 CaseKey = tuple[int, int]
@@ -139,6 +139,24 @@ def evidence(db: sqlite3.Connection, case: CaseView) -> dict[str, Any]:
     }
 
 
+def names_with_flags(db: sqlite3.Connection, pack: str) -> list[tuple[str, str, Properties]]:
+    """Each type and written name of a pack, once for each set of flags that its links have."""
+    query = "SELECT DISTINCT type, text, flags FROM names JOIN links ON name = key WHERE pack = ?"
+    return [(type_, text, orjson.loads(flags or "{}")) for type_, text, flags in db.execute(query, [pack])]
+
+
+def linked_records(db: sqlite3.Connection, pack: str) -> Iterator[tuple[str, Record, list[tuple[Link, str, str]]]]:
+    """By file and row: the file, the record, and each of its links with the id and name of the entity."""
+    links = defaultdict(list)
+    for record, case, role, type_, text, *span, flags, id_, name in db.execute(_LINKS_OF_PACK, [pack]):
+        links[record].append(
+            (Link._make([case, role, Name(type_, text), *span, orjson.loads(flags or "null")]), id_, name)
+        )
+    for key, path, where, roles, cells in db.execute(_RECORDS_OF_PACK, [pack]):
+        if key in links:
+            yield path, Record(where, orjson.loads(cells), tuple(map(tuple, orjson.loads(roles))), {}), links[key]
+
+
 def counts(db: sqlite3.Connection) -> dict[str, dict[str, int]]:
     return {
         "cases": dict(db.execute("SELECT kind, count(*) FROM cases GROUP BY kind").fetchall()),
@@ -166,6 +184,14 @@ _PARTS = f"""
     SELECT record, case_number, role, entity, entities.name, properties, flags FROM links
     JOIN names ON names.key = links.name JOIN entities ON entities.key = entity
     WHERE record {IN_LIST} ORDER BY record, position"""
+_LINKS_OF_PACK = """
+    SELECT record, case_number, role, names.type, text, field, start_char, end_char, score, origin, flags, id,
+    entities.name FROM names JOIN links ON links.name = names.key JOIN entities ON entities.key = entity
+    WHERE pack = ? ORDER BY record, position"""
+_RECORDS_OF_PACK = """
+    SELECT records.key, path, place, roles, cells FROM sources JOIN records ON source = sources.key
+    JOIN layouts ON layouts.key = layout WHERE pack = ?
+    ORDER BY path, rtrim(place, '0123456789'), length(place), place"""
 _SPANS = """
     SELECT role, field, start_char AS start, end_char AS end, text, score, origin FROM links
     JOIN names ON key = name WHERE record = ? AND case_number = ? ORDER BY position"""

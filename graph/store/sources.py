@@ -8,6 +8,7 @@ import orjson
 
 from graph import ids
 from graph.store.database import IN_LIST, as_list
+from graph.store.linking import unsettle
 
 
 class StoredPack(NamedTuple):
@@ -106,6 +107,7 @@ class Sources:
         if source.path_hash == before:
             return
         self.save(source)
+        unsettle(self._db, source.pack)
         query = "SELECT row_hash, number FROM records LEFT JOIN cases ON record = key WHERE source = ?"
         rows = self._db.execute(query, [source.key]).fetchall()
         for path in (before, source.path_hash):

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,20 +10,19 @@ import typer
 
 import kg_builder
 from kg_builder import KgError
-from kg_builder.cli import model_verbs, terminal, wording
-from kg_builder.cli.common import PACK_HELP, AnyPack, Columns, Json, Model, choices, show
+from kg_builder.cli import link_verbs, link_wording, model_verbs, review_verbs, terminal, wording
+from kg_builder.cli.common import PACK_HELP, AnyPack, Columns, Folder, Json, Model, choices, opened, show
 from kg_builder.workers import collect_rarely
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-Folder = Annotated[Path | None, typer.Option("--workspace", "-w", help="The workspace.  [default: ./kg-workspace]")]
 Inputs = Annotated[list[Path], typer.Argument(help="Files or folders.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Processes.  [default: one for each core]")]
 
 
 @app.callback()
 def options(context: typer.Context, workspace: Folder = None, json: Json = False) -> None:
-    """Turn fault logs into a knowledge graph that answers questions and shows its evidence."""
+    """Turn fault logs and architectures into a knowledge graph that answers questions and shows its evidence."""
     given = {name: value for name, value in (("workspace", workspace), ("json", json)) if value}
     context.default_map = {context.invoked_subcommand or "": given, "pack": {"new": given}}
 
@@ -39,12 +37,13 @@ def demo(
     def describe(results: dict[str, Any]) -> Iterator[str]:
         for result in results.values():
             yield from wording.build(result["build"])
-            yield f'\n$ kg diagnose "{result["answer"]["question"]}" -w {workspace}\n'
-            yield from wording.diagnosis(result["answer"])
-        yield "\nThese rows are invented. For your own: kg build FOLDER --pack railway"
+            yield f'\n$ kg {result["verb"]} "{result["answer"]["question"]}" -w {workspace}\n'
+            yield from {"diagnose": wording.diagnosis, "flows": link_wording.flows}[result["verb"]](result["answer"])
+            yield ""
+        yield "These rows are invented. For your own: kg build FOLDER --pack railway"
 
-    with _opened(workspace) as opened:
-        results = kg_builder.demo(opened)
+    with opened(workspace) as graph:
+        results = kg_builder.demo(graph)
     show(results, json, describe)
 
 
@@ -54,13 +53,27 @@ def build(
     pack: Annotated[str, typer.Option(help=PACK_HELP)],
     column: Columns = None,
     model: Annotated[str | None, typer.Option(help='A model folder, remembered; "pack" for the pack\'s own.')] = None,
+    linker: Annotated[
+        str | None, typer.Option(help='A linker\'s folder, remembered; "pack" for the shipped one.')
+    ] = None,
+    vocabulary: Annotated[
+        list[Path] | None, typer.Option(help="Your standard names, such as an equipment register; remembered.")
+    ] = None,
     workers: Workers = None,
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
     """Add files to the workspace, or bring them up to date."""
-    with _opened(workspace) as opened:
-        result = opened.build(paths, pack, columns=choices(column), model=model, workers=workers)
+    with opened(workspace) as graph:
+        result = graph.build(
+            paths,
+            pack,
+            columns=choices(column),
+            model=model,
+            linker=linker,
+            vocabulary=vocabulary or (),
+            workers=workers,
+        )
     show(result, json, wording.build)
     _exit_for(result["files"], bool(result["unmatched_columns"] or "sync_error" in result))
 
@@ -68,16 +81,16 @@ def build(
 @app.command()
 def remove(paths: Inputs, workspace: Folder = None, json: Json = False) -> None:
     """Take files' facts out of the workspace. The files themselves are not touched."""
-    with _opened(workspace) as opened:
-        result = opened.remove(paths)
+    with opened(workspace) as graph:
+        result = graph.remove(paths)
     show(result, json, wording.remove)
 
 
 @app.command()
 def status(workspace: Folder = None, json: Json = False) -> None:
     """List the sources, the counts and what failed."""
-    with _opened(workspace) as opened:
-        result = opened.status()
+    with opened(workspace) as graph:
+        result = graph.status()
     show(result, json, wording.status)
 
 
@@ -91,8 +104,8 @@ def diagnose(
     json: Json = False,
 ) -> None:
     """The likely causes of a symptom, what fixed each, and the rows that say so."""
-    with _opened(workspace) as opened:
-        result = opened.diagnose(" ".join(text), top=top, evidence=evidence, pack=pack)
+    with opened(workspace) as graph:
+        result = graph.diagnose(" ".join(text), top=top, evidence=evidence, pack=pack)
     show(result, json, wording.diagnosis)
 
 
@@ -100,14 +113,16 @@ def diagnose(
 def report(
     pack: AnyPack = None,
     month: Annotated[str | None, typer.Option(help="Such as 2024-05.  [default: the latest]")] = None,
-    out: Annotated[Path | None, typer.Option("--out", "-o", help="[default: PACK-MONTH.xlsx]")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="[default: PACK-MONTH.xlsx, or PACK-report.xlsx]")
+    ] = None,
     workspace: Folder = None,
     json: Json = False,
 ) -> None:
-    """Write the monthly analysis as an Excel workbook."""
-    with _opened(workspace) as opened:
-        result = opened.report(pack, month, out)
-    show(result, json, wording.report)
+    """Write the monthly analysis of faults, or an architecture's traceability report, as an Excel workbook."""
+    with opened(workspace) as graph:
+        result = graph.report(pack, month, out)
+    show(result, json, wording.report if "month" in result else link_wording.report)
 
 
 @app.command()
@@ -120,11 +135,11 @@ def export(
     json: Json = False,
 ) -> None:
     """Write the whole graph."""
-    with _opened(workspace) as opened:
+    with opened(workspace) as graph:
         if format == "jsonl" and out is None:
-            terminal.write_json_lines(opened.export_lines(), as_list=json)
+            terminal.write_json_lines(graph.export_lines(), as_list=json)
             return
-        result = opened.export(out, format)
+        result = graph.export(out, format)
     show(result, json, wording.export)
 
 
@@ -136,8 +151,8 @@ def sync(
     json: Json = False,
 ) -> None:
     """Make Neo4j equal the workspace. Reads NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE."""
-    with _opened(workspace) as opened:
-        result = opened.sync(full=full, take_over=take_over)
+    with opened(workspace) as graph:
+        result = graph.sync(full=full, take_over=take_over)
     show(result, json, wording.sync)
 
 
@@ -158,13 +173,9 @@ def extract(
     _exit_for(extraction.files, bool(extraction.unmatched_columns))
 
 
+app.add_typer(review_verbs.app, name="review")
+app.add_typer(link_verbs.app)
 app.add_typer(model_verbs.app)
-
-
-@contextmanager
-def _opened(folder: Path | None) -> Iterator["kg_builder.Workspace"]:
-    with terminal.progress() as progress:
-        yield kg_builder.Workspace(folder or "kg-workspace", progress)
 
 
 def _exit_for(files: list[dict[str, Any]], has_other_problem: bool = False) -> None:

@@ -16,7 +16,9 @@ packs = typer.Typer(help="Make a pack of your own.", no_args_is_help=True)
 app.add_typer(packs, name="pack")
 
 FORMATS = "CoNLL, JSON Lines, doccano, Label Studio, brat or YEDDA files, or folders of them."
-Labels = Annotated[list[Path], typer.Argument(help=FORMATS)]
+TASKS = "ner: mentions, and relations where the labels hold them. link: the linker."
+Labels = Annotated[list[Path], typer.Argument(help=f"{FORMATS} For a linker: pairs, alias lists or flow tables.")]
+Terms = Annotated[list[Path] | None, typer.Option(help="For a linker: the list of all that a name can link to.")]
 Encoder = Annotated[
     str | None, typer.Option(help='A Hugging Face name, a folder, or "characters".  [default: bert-base-chinese]')
 ]
@@ -43,11 +45,19 @@ def train(
     unlabelled: Unlabelled = None,
     label_depth: LabelDepth = None,
     teacher: Annotated[Path | None, typer.Option(help="For it and its checkpoints.  [default: OUT-teacher]")] = None,
-    preset: Annotated[str | None, typer.Option(help="rbcmc, roberta-bigru-crf or electra-bilstm-crf.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="rbcmc, roberta-bigru-crf, electra-bilstm-crf or siamese-bert-wwm-bilstm.")
+    ] = None,
     encoder: Encoder = None,
     encoder_layers: EncoderLayers = None,
     vectors: Annotated[Path | None, typer.Option(help="A word2vec file, for character embeddings.")] = None,
-    head: Annotated[str | None, typer.Option(help="none, lstm, gru, bilstm, bigru or bilstm-cnn.")] = None,
+    head: Annotated[
+        str | None,
+        typer.Option(
+            help="none, lstm, gru, bilstm, bigru or bilstm-cnn. "
+            "For a linker: cls, mean, cnn, bilstm, bilstm-cnn, cnn-bilstm or parallel."
+        ),
+    ] = None,
     hidden: Annotated[int | None, typer.Option(help="The head's width in each direction.")] = None,
     attention: Annotated[int | None, typer.Option(help="Attention heads after it; 0 for none.")] = None,
     decoder: Annotated[str | None, typer.Option(help="crf or softmax.")] = None,
@@ -60,15 +70,15 @@ def train(
     learning_rate: Annotated[float | None, typer.Option(help="Of the encoder, or of a --quick model.")] = None,
     augment: Annotated[int | None, typer.Option(help="Rewritten copies that the teacher labels.")] = None,
     rounds: Annotated[int | None, typer.Option(help="Of the compact model.")] = None,
-    task: Annotated[str, typer.Option(help="ner: mentions, and relations where the labels hold them.")] = "ner",
+    task: Annotated[str, typer.Option(help=TASKS)] = "ner",
+    terms: Terms = None,
+    negatives: Annotated[str | None, typer.Option(help="For a linker: mined, or random as published.")] = None,
     seed: int | None = None,
     json: Json = False,
 ) -> None:
-    """Train a tagger and distil it. Run the same command again to resume."""
-    given = _given(locals(), "columns", "column", "task")
-    if task != "ner":
-        raise KgError(f"There is no task {task!r}. Tasks: ner.")
-    if column and not columns:
+    """Train a tagger or a linker, and distil it. Run the same command again to resume."""
+    given = _given(locals(), "columns", "column")
+    if column and not columns and task == "ner":
         raise KgError("--column names the columns of a log, and goes with --columns.")
     with terminal.progress() as progress:
         result = kg_builder.train(**given, columns=choices(column) or columns, progress=progress)
@@ -81,10 +91,12 @@ def evaluate(
     model: Model = None,
     pack: AnyPack = None,
     errors: Annotated[Path | None, typer.Option(help="Write the errors, in context, to this HTML page.")] = None,
+    task: Annotated[str | None, typer.Option(help=f"{TASKS}  [default: the model's]")] = None,
+    terms: Terms = None,
     json: Json = False,
 ) -> None:
-    """Score a model, or a pack's own, on labelled text."""
-    show(kg_builder.evaluate(labels, model, pack=pack, errors=errors), json, wording.evaluation)
+    """Score a model, or a shipped one, on labelled text or pairs."""
+    show(kg_builder.evaluate(**_given(locals())), json, wording.evaluation)
 
 
 @app.command()
@@ -95,11 +107,13 @@ def compare(
         typer.Option(
             "--setting",
             "-s",
-            help='One row: options of kg train, as in "head=bigru decoder=softmax"; a preset; quick; hmm; or '
-            "feature-crf.  [default: the classical models, the plain heads and the presets]",
+            help='One row: options of kg train, as in "head=bigru decoder=softmax"; a preset; quick; hmm; '
+            "feature-crf; or tf-idf.  [default: the classical models, the plain heads and the presets]",
         ),
     ] = None,
     test: Annotated[list[Path] | None, typer.Option(help="Labels to score on.  [default: a fifth held out]")] = None,
+    task: Annotated[str, typer.Option(help=TASKS)] = "ner",
+    terms: Terms = None,
     seeds: Annotated[int, typer.Option(help="Runs of each setting.")] = 3,
     records: Annotated[int | None, typer.Option(help="Train on a sample of this many.")] = None,
     encoder: Encoder = None,

@@ -8,15 +8,30 @@ from rich.cells import cell_len
 from extractors.scoring import MEASURES
 from kg_builder.cli.wording import Result, count
 
+PERCENTS = {
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "macro_f1": "macro F1",
+    "relation_f1": "relation F1",
+    "mrr": "MRR",
+    "accuracy": "accuracy",
+}
+RATES = {"characters_a_second": "characters/s", "pairs_a_second": "pairs/s", "training_seconds": "training s"}
+
 
 def training(result: Result) -> Iterator[str]:
-    held_out = count(result["data"]["dev_records"], "held-out record")
+    data, scores = result["data"], result["scores"]
+    held_out = count(data["dev_records"], "held-out record") if "dev_records" in data else "the dev part"
     if result["teacher"]:
         yield f"Saved the compact model in {result['model']} and its teacher in {result['teacher']}."
-        yield f"On {held_out}, where the teacher's F1 is {result['scores']['teacher_dev']['f1']:.3f}:"
+        yield f"On {held_out}, where the teacher's F1 is {scores['teacher_dev']['f1']:.3f}:"
     else:
         yield f"Saved the compact model in {result['model']}. On {held_out}:"
-    yield from _scores(result["scores"]["dev"])
+    yield from _scores(scores["dev"])
+    if "test" in scores:
+        yield "On the test part:"
+        yield from _scores(scores["test"])
     yield from _notes(result)
 
 
@@ -28,21 +43,20 @@ def evaluation(result: Result) -> Iterator[str]:
 
 
 def comparison(result: Result) -> Iterator[str]:
-    titles = {"precision": "precision", "recall": "recall", "f1": "F1", "macro_f1": "macro F1"}
-    titles |= {"relation_f1": "relation F1"} if any("relation_f1" in row for row in result["rows"]) else {}
+    titles = {name: title for name, title in (PERCENTS | RATES).items() if any(row.get(name) for row in result["rows"])}
     rows = [
         [
             row["setting"],
             str(row["seeds"]),
-            *(_percent(row[name]) for name in titles),
-            *(f"{row[name]['mean']:,.0f}" for name in ("characters_a_second", "training_seconds")),
+            *(f"{row[n]['mean']:,.0f}" if n in RATES else _percent(row[n]) for n in titles),
         ]
         for row in result["rows"]
     ]
-    yield from _aligned([["setting", "seeds", *titles.values(), "characters/s", "training s"], *rows])
+    yield from _aligned([["setting", "seeds", *titles.values()], *rows])
+    size = f"{result['characters']:,} characters, " if "characters" in result else ""
     yield (
-        f"Mean ± standard deviation, in percent. Trained on {count(result['records'], 'record')} "
-        f"({result['characters']:,} characters, less a dev part) and scored on {result['test_records']:,}."
+        f"Mean ± standard deviation, in percent. Trained on {count(result['records'], 'record' if size else 'pair')} "
+        f"({size}less a dev part) and scored on {result['test_records']:,}."
     )
     yield from (f"Left out: {run['setting']}, seed {run['seed']}. {run['reason']}" for run in result["failures"])
     yield from _notes(result)
@@ -59,7 +73,20 @@ def new_pack(result: Result) -> Iterator[str]:
     yield f"Next: kg build FILES --pack {shlex.quote(result['pack'])}"
 
 
+def _link_scores(result: Result) -> Iterator[str]:
+    rows = [*result["by_label"].items(), ("all", result)]
+    rows += [("pairs, 1:1 with random ones", result["pairs"])] if "pairs" in result else []
+    yield from _aligned([["", "precision", "recall", "F1", "links"], *([label, *_numbers(row)] for label, row in rows)])
+    if "mrr" in result:
+        titles = {"accuracy": "accuracy", "mrr": "MRR", "hit_at_1": "Hit@1", "hit_at_10": "Hit@10"}
+        figures = ", ".join(f"{title} {result[key]:.3f}" for key, title in titles.items())
+        yield f"Of {count(result['names'], 'name')}: {figures}."
+
+
 def _scores(result: Result) -> Iterator[str]:
+    if "overlap" not in result:
+        yield from _link_scores(result)
+        return
     near = [f"{row['f1']:.3f}" for _, row in _rows(result["overlap"])]
     rows = [[label, *_numbers(row), f1] for (label, row), f1 in zip(_rows(result), near, strict=True)]
     yield from _aligned([["", "precision", "recall", "F1", "mentions", "overlap F1"], *rows])
@@ -77,7 +104,9 @@ def _numbers(row: Result) -> list[str]:
     return [*(f"{row[name]:.3f}" for name in MEASURES), f"{row['support']:,}" if "support" in row else ""]
 
 
-def _percent(spread: Result) -> str:
+def _percent(spread: Result | None) -> str:
+    if spread is None:
+        return ""
     return f"{100 * spread['mean']:.1f}" + (
         "" if spread["deviation"] is None else f" ± {100 * spread['deviation']:.1f}"
     )

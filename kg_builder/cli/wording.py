@@ -21,6 +21,10 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def place(row: Result) -> str:
+    return f"{row['source']}, {row['where']}"
+
+
 def file_lines(file: Result) -> Iterator[str]:
     if "reason" in file:
         yield f"{file['path']}: {file.get('status', 'failed')}: {file['reason']}"
@@ -28,7 +32,7 @@ def file_lines(file: Result) -> Iterator[str]:
     facts = [file["status"]] if "status" in file else [file["pack"]] + ["file is missing"] * file["missing"]
     if "records" in file:
         facts += [count(file["records"], "record"), count(file["cases"], "case")]
-        if file["records_without_case"]:
+        if file["records_without_case"] and file["cases"]:
             facts.append(f"{count(file['records_without_case'], 'record')} with no case")
     yield f"{file['path']}: {', '.join(facts)}"
     if file.get("copies"):
@@ -55,7 +59,10 @@ def build(result: Result) -> Iterator[str]:
     for path in result["missing"]:
         yield f"{path}: gone from its folder, but still counted. If it was renamed or withdrawn: kg remove {path}"
     yield from unmatched(result["unmatched_columns"])
+    yield from result["notes"][:PROBLEMS_SHOWN]
     yield totals(result["counts"])
+    if result["merged_names"]:
+        yield f"Names merged with others that mean the same: {result['merged_names']:,}. kg review lists the doubts."
     if "sync" in result:
         yield from sync(result["sync"])
     if "sync_error" in result:
@@ -68,12 +75,17 @@ def unmatched(headers: list[str]) -> Iterator[str]:
 
 def remove(result: Result) -> Iterator[str]:
     yield from (f"{path}: removed" for path in result["removed"])
+    if "unsettled" in result:
+        yield f"The next build will bring the merged names up to date. {result['unsettled']}"
     yield totals(result["counts"])
 
 
 def status(result: Result) -> Iterator[str]:
     for file in result["sources"] + result["failed"]:
         yield from file_lines(file)
+    yield from (
+        f"{own['path']}: vocabulary of {own['pack']}, {count(own['names'], 'name')}" for own in result["vocabularies"]
+    )
     yield f"Revision {result['revision']}. {totals(result['counts'])}"
     if kinds := result["cases"] | result["entities"]:
         yield ", ".join(f"{name} {number:,}" for name, number in kinds.items())
@@ -146,7 +158,7 @@ def _support(group: Result) -> Iterator[str]:
             yield f"   {title + ':':13}{_some(measures, MEASURES_SHOWN)}"
     for row in group["evidence"]:
         text = " ".join(row["text"].split())
-        yield f"   - {row['source']}, {row['where']}" + (f" ({row['date']})" if row["date"] else "")
+        yield f"   - {place(row)}" + (f" ({row['date']})" if row["date"] else "")
         yield f"     {text[:TEXT_SHOWN]}{'…' * (len(text) > TEXT_SHOWN)}"
     if more := group["count"] - len(group["evidence"]):
         yield f"   - and {more:,} more; raise --evidence."

@@ -10,19 +10,22 @@ from graph.store import queries
 from graph.store.queries import CaseView, Part
 from kg_builder.domains.faults.repeats import Repeat, find_repeats
 from kg_builder.domains.faults.search import search, understand
-from kg_builder.pack import Pack
+from kg_builder.resolving import Resolver
 from kg_builder.stages import Tools
 
 LONGEST_QUESTION = 2000
 KINDS = ("repair", "reset", "workaround")
 
 
-def diagnose(db: sqlite3.Connection, pack: Pack, tools: Tools, text: str, top: int, rows: int) -> dict[str, Any]:
+def diagnose(
+    db: sqlite3.Connection, resolver: Resolver, tools: Tools, text: str, top: int, rows: int
+) -> dict[str, Any]:
+    pack = resolver.pack
     example = pack.faults.demo_question
     if not 0 < len(text.strip()) <= LONGEST_QUESTION:
         raise KgError(f'Describe the symptom in 1 to {LONGEST_QUESTION:,} characters, such as "{example}".')
-    question = understand(pack, tools, text)
-    found = search(db, pack, question, text)
+    question = understand(resolver, tools, text)
+    found = search(db, resolver, question, text)
     cases = queries.load_cases(db, found.cases)
     repeats = list(find_repeats(pack, cases))
     came_back = {repeat.earlier.key for repeat in repeats}

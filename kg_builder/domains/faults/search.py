@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from extractors.cases.values import pattern_spans
@@ -12,6 +13,7 @@ from graph.records import Name
 from graph.store import queries
 from graph.store.queries import CaseKey
 from kg_builder.pack import Pack
+from kg_builder.resolving import Resolver
 from kg_builder.stages import Tools, tag
 
 CLOSE = 0.6
@@ -37,9 +39,9 @@ class Found(NamedTuple):
     similar: list[dict[str, Any]]
 
 
-def understand(pack: Pack, tools: Tools, text: str) -> Question:
+def understand(resolver: Resolver, tools: Tools, text: str) -> Question:
     """The tagger reads the sentence. What it leaves, chatter aside, is searched for known equipment and symptoms."""
-    linker, segment = pack.linker, Segment("", 0, "symptom", text)
+    pack, linker, segment = resolver.pack, resolver.naming(), Segment("", 0, "symptom", text)
     spans = pattern_spans(pack.file.columns, segment, fold(text))
     codes = [span for span in spans if span.label == "Code"]
     found = tag(tools, [[segment]])[0][0].mentions
@@ -65,8 +67,9 @@ def understand(pack: Pack, tools: Tools, text: str) -> Question:
     return Question(names("Position", equipment), names("Phenomenon", symptoms), names("Code", [c.text for c in codes]))
 
 
-def search(db: sqlite3.Connection, pack: Pack, question: Question, text: str) -> Found:
+def search(db: sqlite3.Connection, resolver: Resolver, question: Question, text: str) -> Found:
     """The closest cases there are: each condition is given up only when nothing meets it, and `match` says which."""
+    pack = resolver.pack
     each = [_equipment_circles(db, pack, name) for name in question.equipment]
     circles = [set().union(*(own[min(n, len(own) - 1)] for own in each)) for n in range(max(map(len, each), default=0))]
     coded = queries.cases_with(db, [key for code in question.codes for key in queries.entities_named(db, "Code", code)])
@@ -75,7 +78,7 @@ def search(db: sqlite3.Connection, pack: Pack, question: Question, text: str) ->
         return Found(cases, "same" if cases else "none", [], [])
 
     keys = {name: key for key, name in queries.entity_names(db, "Phenomenon").items()} if question.symptoms else {}
-    alike = [dict(pack.linker.similar("Phenomenon", symptom, keys, text)) for symptom in question.symptoms]
+    alike = [_alike(resolver, symptom, keys, text) for symptom in question.symptoms]
     by_key = queries.cases_by_entity(db, {keys[name] for scores in alike for name in scores})
     shown = {name: by_key[keys[name]] for scores in alike for name in scores}
     anywhere = coded.union(*shown.values())
@@ -110,6 +113,23 @@ def search(db: sqlite3.Connection, pack: Pack, question: Question, text: str) ->
     if not similar and not coded and circles:
         similar = _usual_symptoms(db, circles[0])
     return Found(cases or coded, match, [], similar)
+
+
+def _alike(resolver: Resolver, symptom: str, names: Collection[str], sentence: str) -> dict[str, float]:
+    """The symptoms that say the same, scored 1, and the near ones: by their spelling, or by the linker."""
+    lexical, heads = resolver.pack.linker, resolver.spellings.heads()
+    wordings = {name: name for name in names} | {
+        text: head for (type_, text), head in heads.items() if type_ == "Phenomenon"
+    }
+    sure, doubtful = resolver.manifest.sure, resolver.manifest.doubtful
+    near = resolver.likenesses.near("Phenomenon", symptom)
+    found = [(text, 1.0 if score >= sure else max(score, CLOSE)) for text, score in near if score >= doubtful]
+    scores: dict[str, float] = {}
+    for text, score in (*lexical.similar("Phenomenon", symptom, wordings, sentence), *found):
+        name = wordings.get(text, "")
+        if name in names and not lexical.rules_out("Phenomenon", sentence, text):
+            scores[name] = max(score, scores.get(name, 0.0))
+    return scores
 
 
 def _usual_symptoms(db: sqlite3.Connection, equipment: set[int]) -> list[dict[str, Any]]:

@@ -1,0 +1,1 @@
+"""Architectures: functions, logical elements and physical ones, and the mappings between them."""

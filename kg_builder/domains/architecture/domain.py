@@ -1,0 +1,77 @@
+"""An architecture's tables."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from extractors.cases.flows import ASSUMED, LISTED, VIEW
+from graph.errors import KgError
+from graph.folding import normalise
+from graph.records import Problem, Record
+from graph.store import queries
+from graph.store.derived import Derived
+from kg_builder.domains.architecture.model import Architecture
+from kg_builder.domains.base import Domain
+from kg_builder.readers.records import Reading
+
+if TYPE_CHECKING:
+    from kg_builder.workspace import Workspace
+
+
+class Architectures(Domain):
+    def hint_in(self, path: str) -> str:
+        return self.pack.flows.rules.view_in(PurePosixPath(path).stem) or ""
+
+    def records(self, reading: Reading, path: str) -> Iterator[Record]:
+        flows, rows = self.pack.flows, dict[tuple[str, str], list[str]]()
+        for record in reading.records:
+            sheet = record.where.rpartition(", ")[0]
+            if view := flows.rules.view_in(sheet) or self.hint_in(path):
+                record = record._replace(values={VIEW: view})
+            try:
+                flows.links(record, {})
+            except ValueError as error:
+                rows.setdefault((sheet, str(error)), []).append(record.where)
+            yield record
+        for (_, reason), places in rows.items():
+            more = f" and {len(places) - 1:,} more" * (len(places) > 1)
+            reading.problems.append(Problem(places[0] + more, f"loaded with no elements: {reason}"))
+
+    def context(self, db: sqlite3.Connection) -> tuple[tuple[str, str], ...]:
+        """A sender or receiver with no view is physical, unless other rows know the name only as something else."""
+        rules, assumed, known = self.pack.flows.rules, set(), dict[str, set[str]]()
+        for type_, text, flags in queries.names_with_flags(db, self.pack.name):
+            if ASSUMED in flags:
+                assumed.add(normalise(text))
+            else:
+                known.setdefault(normalise(text), set()).add(type_)
+        others = sorted(name for name in assumed & known.keys() if rules.physical not in known[name])
+        return tuple((name, min(known[name], key=rules.order.index)) for name in others)
+
+    def standard_names(self, db: sqlite3.Connection) -> set[tuple[str, str]]:
+        names, read = queries.names_with_flags(db, self.pack.name), self.pack.linker.read
+        return {(type_, read(type_, text).name) for type_, text, flags in names if LISTED in flags}
+
+    def derive(self, db: sqlite3.Connection, model: Path) -> dict[str, Derived]:
+        from kg_builder.domains.architecture.proposals import derive
+
+        return derive(db, Architecture(db, self.pack, with_derived=False), model)
+
+    def proposals(self, db: sqlite3.Connection) -> list[dict[str, Any]]:
+        architecture = Architecture(db, self.pack)
+        return [architecture.describe(mapping) for mapping in architecture.mappings if mapping.status == "proposed"]
+
+    def demonstrate(self, workspace: "Workspace") -> tuple[str, dict[str, Any]]:
+        return "flows", workspace.flows(self.pack.file.demo_question, pack=self.pack.name)
+
+    def report(self, db: sqlite3.Connection, month: str | None, output: Callable[[str], Path]) -> dict[str, Any]:
+        from kg_builder.domains.architecture.workbook import write_report
+
+        if month:
+            raise KgError("An architecture has no dates, so its report takes no --month.")
+        target = output(f"{self.pack.name}-report.xlsx")
+        return {"path": str(target)} | write_report(Architecture(db, self.pack), target)
+
+
+DOMAIN = Architectures

@@ -1,0 +1,144 @@
+"""Entity resolution in a workspace: from a pack's names, its vocabularies and the decisions, to merges."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from extractors.model_folder import fingerprint
+from graph.errors import KgError
+from graph.hashing import digest
+from graph.progress import Progress
+from graph.records import Merge
+from graph.store.linking import NAMES, Decision, decisions, registers, save_linker, stored_linker
+from graph.store.names import NameWriter
+from graph.store.spellings import ALIAS, MENTION, TERM, Spellings, Typed
+from kg_builder.pack import SHIPPED_LINKER, Pack
+from kg_builder.paths import locate
+from kg_builder.registers import as_register
+from kg_builder.workers import Workers
+from linkers.lexical import LexicalLinker
+from linkers.model_folder import LinkManifest
+from linkers.resolution import Likeness, Verdict, resolve
+
+if TYPE_CHECKING:
+    from kg_builder.likenesses import Likenesses
+
+VERSION = 1
+
+
+def merging_manifest(folder: Path) -> LinkManifest:
+    manifest = LinkManifest.read(folder)
+    if manifest.purpose == "mapping" or manifest.is_cosine:
+        raise KgError(
+            f"The linker in {folder} finds names that are related, which would merge different things. "
+            "Train one on pairs or alias lists, with no preset."
+        )
+    return manifest
+
+
+class Resolver:
+    def __init__(self, db: sqlite3.Connection, workspace: Path, pack: Pack) -> None:
+        self._db, self.pack, self.spellings = db, pack, Spellings(db, pack.name)
+        self._stored = stored_linker(db, pack.name)
+        self.folder = locate(self._stored.model, workspace) if self._stored.model else SHIPPED_LINKER
+        self.manifest = merging_manifest(self.folder)
+        self._registers = {path: rows for (own, path), rows in registers(db).items() if own == pack.name}
+        self.register = as_register(pack, self._registers)
+
+    @cached_property
+    def likenesses(self) -> "Likenesses":
+        from kg_builder.likenesses import Likenesses, Linker
+
+        opposites = {name: type_.names.opposites for name, type_ in self.pack.file.types.items() if type_.names.merge}
+        return Likenesses(self.spellings, Linker(self.folder, self._model_fingerprint), opposites)
+
+    @cached_property
+    def _model_fingerprint(self) -> str:
+        return fingerprint(self.folder, LinkManifest)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return digest(VERSION, self._model_fingerprint, self.pack.linker.fingerprint, list(self._registers.values()))
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self._stored.is_settled) and self._stored.fingerprint == self._fingerprint
+
+    def naming(self) -> LexicalLinker:
+        """Links names as the stored merges say."""
+        return self.pack.linker.knowing(self.spellings.heads(), self.register)
+
+    def has(self, type_: str, text: str) -> bool:
+        """Whether a loaded row or a vocabulary has the name."""
+        return type_ in self.pack.file.types and self._is_present(type_, self.pack.linker.read(type_, text).name)
+
+    def verdicts(self) -> dict[str, list[Verdict]]:
+        """By type. The newest decision comes first, and the register's aliases last."""
+        found: dict[str, list[Verdict]] = defaultdict(list)
+        for decision in decisions(self._db, self.pack.name):
+            found[decision.subject.get("type", "")] += self.verdicts_of(decision)
+        for type_, name, aliases, *_ in self.register.entries:
+            found[type_] += [Verdict(alias, name, True, "vocabulary") for alias in aliases]
+        return found
+
+    def verdicts_of(self, decision: Decision) -> list[Verdict]:
+        subject, read = decision.subject, self.pack.linker.read
+        if decision.kind != NAMES or subject["type"] not in self.pack.file.types:
+            return []
+        name, *others = (read(subject["type"], text).name for text in subject["names"])
+        is_same = decision.verdict in ("accepted", "merged")
+        return [Verdict(name, other, is_same, names_it=decision.verdict == "merged") for other in others]
+
+    def settle(self, changed: set[str], listed: Collection[Typed], workers: Workers, progress: Progress) -> None:
+        """`listed` are names that the loaded files give as standard ones."""
+        is_new = self._stored.fingerprint != self._fingerprint
+        if is_new:
+            self.spellings.clear()
+        self._add_spellings(self._terms() if is_new else {})
+        self.likenesses.compare(self.spellings.drop_unused(), workers, progress)
+        moved = self.spellings.replace_merges(self._merges(listed))
+        # Another register may give any name another class or code.
+        is_stale = is_new and bool(self._stored.fingerprint or self._registers)
+        NameWriter(self._db, changed, self.pack.name, self.naming().link).relink(None if is_stale else moved)
+        self._stored = self._stored._replace(fingerprint=self._fingerprint, is_settled=True)
+        save_linker(self._db, self.pack.name, self._stored)
+
+    def _terms(self) -> dict[Typed, int]:
+        entries, vocabulary = self.register.entries, self.pack.linker.vocabulary
+        terms = [(type_, name) for type_ in self.pack.file.types for name in sorted(vocabulary.names(type_))]
+        terms += [(entry.type, name) for entry in entries for name in (entry.name, entry.parent) if name]
+        return {(entry.type, alias): ALIAS for entry in entries for alias in entry.aliases} | dict.fromkeys(terms, TERM)
+
+    def _add_spellings(self, ranks: dict[Typed, int]) -> None:
+        """Of the new names, besides those given."""
+        types, read = self.pack.file.types, self.pack.linker.read
+        names = [
+            (key, (own, read(own, text).name)) for key, own, text in self.spellings.unspelt_names() if own in types
+        ]
+        keys = {typed: key for typed in {typed for _, typed in names} if (key := self.spellings.key_of(*typed))}
+        keys |= self.likenesses.add({typed: MENTION for _, typed in names if typed not in keys} | ranks)
+        self.spellings.spell((key, keys[typed]) for key, typed in names)
+
+    def _merges(self, listed: Collection[Typed]) -> dict[Typed, Merge]:
+        likenesses, verdicts = self.spellings.likenesses(self.manifest.sure), self.verdicts()
+        terms = defaultdict(set)
+        for type_, text in chain(self.spellings.terms(), listed):
+            terms[type_].add(text)
+        merges: dict[Typed, Merge] = {}
+        for type_ in self.pack.file.types:
+            found = resolve(
+                map(Likeness._make, likenesses[type_]),
+                verdicts[type_],
+                terms[type_],
+                partial(self._is_present, type_),
+                partial(self.likenesses.contradict, type_),
+            )
+            merges |= {(type_, text): merge for text, merge in found.items()}
+        return merges
+
+    def _is_present(self, type_: str, text: str) -> bool:
+        return self.spellings.key_of(type_, text) is not None

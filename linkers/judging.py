@@ -1,0 +1,82 @@
+"""How likely two names are to be one thing. A score depends on the two names and the model alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import Indel
+
+from extractors.decoding import Floats
+from linkers.edits import clues
+from linkers.guards import Opposites, contradicts
+from linkers.model import LinkModel, cosines, logistic
+from linkers.wording import Wording, is_in_words
+
+WordingPair = tuple[Wording, Wording]
+MOST_EDITS = 8.0
+
+
+def judge(
+    model: LinkModel, pairs: Sequence[WordingPair], near: Floats, opposites: Opposites = ()
+) -> NDArray[np.float64]:
+    """`near` holds the pairs' cosines. A pair that a guard keeps apart scores 0."""
+    manifest, scores = model.manifest, np.zeros(len(pairs))
+    if manifest.is_cosine:
+        return np.clip(near, 0, 1).astype(np.float64).round(3)
+    is_known = [are_one(model, *pair) for pair in pairs]
+    scores[is_known] = 1.0
+    if places := to_weigh(model, pairs, np.where(is_known, -2, near), opposites):
+        chosen = [pairs[place] for place in places]
+        found = logistic(manifest.judging, evidence(model, chosen, near[places]))
+        # What the model makes of a script that it never learned is a hint for a reviewer, and no more.
+        is_foreign = [is_in_words(one.text) != manifest.reads_words for one, _ in chosen]
+        found = np.minimum(found, np.where(is_foreign, manifest.sure - 0.001, 0.999))
+        scores[places] = np.where([one.text == other.text for one, other in chosen], 1.0, found)
+    return scores.round(3)
+
+
+def to_weigh(model: LinkModel, pairs: Sequence[WordingPair], near: Floats, opposites: Opposites = ()) -> list[int]:
+    """The places of the pairs that are near enough, and that no guard keeps apart."""
+    places: list[int] = np.flatnonzero(near >= model.manifest.nearness).tolist()
+    if model.manifest.purpose == "mapping":
+        return places
+    return [place for place in places if not kept_apart(*pairs[place], opposites)]
+
+
+def judge_names(model: LinkModel, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float64]:
+    return judge(model, *worded(model, pairs))
+
+
+def worded(model: LinkModel, pairs: Sequence[tuple[str, str]]) -> tuple[list[WordingPair], Floats]:
+    """With their cosines."""
+    wordings = [(model.wording(one), model.wording(other)) for one, other in pairs]
+    vectors = model.vectors([wording.text for pair in wordings for wording in pair])
+    return wordings, cosines(vectors[::2], vectors[1::2])
+
+
+def are_one(model: LinkModel, one: Wording, other: Wording) -> bool:
+    """They read alike, or the model was taught them as aliases."""
+    thing = model.thing_of(one.text)
+    return one == other or (thing is not None and thing == model.thing_of(other.text))
+
+
+def kept_apart(one: Wording, other: Wording, opposites: Opposites = ()) -> bool:
+    return (
+        one.key != other.key
+        or bool(one.letters - other.letters and other.letters - one.letters)
+        or contradicts(one.text.upper(), other.text.upper(), opposites)
+    )
+
+
+def evidence(model: LinkModel, pairs: Sequence[WordingPair], near: Floats) -> dict[str, Floats]:
+    """Of the names' spelling, a mapping has only their likeness: its names need not say the same."""
+    texts = [(one.text, other.text) for one, other in pairs]
+    found = {"distance": np.log(1.01 - np.minimum(near, 1))}
+    if model.manifest.purpose == "mapping":
+        return found | {"cosine": near, "spelling": np.array([Indel.normalized_similarity(*pair) for pair in texts])}
+    weights = model.known.edits
+    edits = [sum(weights.get(clue, 0.0) for clue in clues(*pair, model.thing_of)) for pair in texts]
+    return found | {
+        "edits": np.clip(edits, -MOST_EDITS, MOST_EDITS),
+        "length": np.log([max(map(len, pair)) for pair in texts]),
+    }

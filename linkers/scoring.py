@@ -1,0 +1,96 @@
+"""A linker's scores, from 0 to 1: on labelled pairs, and on finding each name's terms."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linkers.judging import judge_names
+from linkers.matching import Ranking, link
+from linkers.model import LinkModel
+from linkers.pairs import Links, Pair, with_random_negatives
+from linkers.ranking import Item
+
+RANKS_SCORED = 100
+PUBLISHED_THRESHOLD = 0.5
+
+PairScorer = Callable[[Sequence[tuple[str, str]]], NDArray[np.float64]]
+
+
+class Question(NamedTuple):
+    view: str
+    left: Item
+    truth: set[int]
+
+
+def score(model: LinkModel, tested: Links, everything: Links) -> dict[str, Any]:
+    """`everything` holds the tested pairs and any others, and gives the right names to choose from."""
+
+    def scorer(pairs: Sequence[tuple[str, str]]) -> NDArray[np.float64]:
+        return judge_names(model, pairs)
+
+    if not all(pair.is_link for pair in tested.pairs):
+        return score_pairs(scorer, model.manifest.sure, tested.pairs)
+    asked: list[tuple[Question, Ranking]] = []
+    for rights, own in questions(model, tested, everything):
+        asked += zip(own, link(model, [question.left for question in own], rights, RANKS_SCORED), strict=True)
+    answers = [{match.right for match in ranking.answer(model.manifest)} for _, ranking in asked]
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for (question, _), answer in zip(asked, answers, strict=True):
+        tallies[question.view].update(
+            right=len(answer & question.truth), given=len(answer), support=len(question.truth)
+        )
+    ranks = [
+        next((place for place, match in enumerate(ranking.matches, 1) if match.right in question.truth), np.inf)
+        for question, ranking in asked
+        if question.truth
+    ] or [np.inf]
+    return _measures(tallies) | {
+        "accuracy": round(fmean(answer == q.truth for (q, _), answer in zip(asked, answers, strict=True)), 4),
+        "mrr": round(fmean(1 / rank for rank in ranks), 4),
+        **{f"hit_at_{top}": round(fmean(rank <= top for rank in ranks), 4) for top in (1, 10)},
+        "names": len(asked),
+        "pairs": score_pairs(scorer, PUBLISHED_THRESHOLD, with_random_negatives(tested, everything, random.Random(0))),
+    }
+
+
+def score_pairs(scorer: PairScorer, threshold: float, pairs: Sequence[Pair]) -> dict[str, Any]:
+    pairs = [pair for pair in pairs if pair.right]
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for pair, is_given in zip(pairs, (scorer([pair[:2] for pair in pairs]) >= threshold).tolist(), strict=True):
+        tallies[pair.label].update(right=is_given and pair.is_link, given=is_given, support=pair.is_link)
+    return _measures(tallies) | {"pair_count": len(pairs)}
+
+
+def questions(model: LinkModel, tested: Links, everything: Links) -> Iterator[tuple[list[Item], list[Question]]]:
+    """For each view: its right names, of which those that read alike count once, and what is asked of them."""
+    views = everything.views()
+    for view, truth in tested.truth().items():
+        rights: dict[str, Item] = {}
+        for name, description in (model.known.terms.get(view, {}) | views[view]).items():
+            text = model.wording(name).text
+            rights[text] = max(rights.get(text, Item(name)), Item(name, description), key=lambda i: len(i.description))
+        places = {text: place for place, text in enumerate(rights)}
+        asked = [
+            Question(view, Item(left), {places[model.wording(n).text] for n in names}) for left, names in truth.items()
+        ]
+        if rights:
+            yield list(rights.values()), asked
+
+
+def _measures(tallies: dict[str, Counter[str]]) -> dict[str, Any]:
+    def measures(tally: Counter[str]) -> dict[str, float]:
+        right, given, support = tally["right"], tally["given"], tally["support"]
+        shares = {
+            "precision": right / (given or 1),
+            "recall": right / (support or 1),
+            "f1": 2 * right / (given + support or 1),
+        }
+        return {name: round(value, 4) for name, value in shares.items()} | {"support": int(support)}
+
+    by_label = {label: measures(tallies[label]) for label in sorted(tallies) if label}
+    return measures(sum(tallies.values(), Counter())) | {"by_label": by_label}
