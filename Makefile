@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PACK := kg_builder/packs/railway
 
-.PHONY: demo test neo4j benchmark model
+.PHONY: demo test neo4j benchmark model linker
 
 demo: .venv/has-base
 	$(BIN)/kg demo
@@ -26,6 +26,12 @@ TEACHER ?= ../railway-teacher
 model: .venv/has-train
 	$(BIN)/kg train $(PACK)/corpus/train --out $(PACK)/model --preset rbcmc --encoder google-bert/bert-base-chinese \
 		--unlabelled $(PACK)/corpus/unlabelled --rounds 12 --teacher $(TEACHER)
+
+# Remakes the shipped linker, from the railway tagger's weights.
+LINKER := kg_builder/linker
+linker: .venv/has-train
+	$(BIN)/kg train $(LINKER)/corpus/train --task link --dev $(LINKER)/corpus/dev --out $(LINKER)/model \
+		--quick --from railway --rounds 6
 
 # One marker for each set of extras that is installed.
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/python

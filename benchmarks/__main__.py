@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import accuracy, adapting, building, extraction, syncing, training
+from benchmarks import accuracy, building, extraction, linking, resolving, syncing, training
 
 
 def main() -> None:
@@ -15,14 +15,15 @@ def main() -> None:
         "extract": lambda: extraction.measure(scratch, options.teacher),
         "build": lambda: building.measure(scratch),
         "questions": lambda: building.measure_questions(scratch),
+        "merging": lambda: resolving.measure_accuracy(),
+        "resolve": lambda: resolving.measure(scratch, options.names),
         "sync": lambda: syncing.measure(scratch),
     }
     on_public_corpora: dict[str, Callable[[], None]] = {
-        "training": lambda: training.measure_accuracy(sets(), options.models, options.seeds, options.quick_seeds),
+        "training": lambda: training.measure_accuracy(sets(), options.models, options.seeds),
         "trained-speed": lambda: training.measure_speed(sets(), options.models, scratch),
-        "quick": lambda: training.measure_quick(sets(), scratch),
-        "epoch": lambda: training.measure_epoch(sets()["BDCI"], scratch),
-        "adapting": lambda: adapting.measure(scratch, options.data),
+        "epoch": lambda: training.measure_epoch(sets()["BDCI-tags"], scratch),
+        "linking": lambda: linking.measure(scratch, options.data, options.models),
     }
 
     def sets() -> dict[str, training.Corpus]:
@@ -33,8 +34,8 @@ def main() -> None:
     parser.add_argument("--teacher", type=Path, help="the teacher's folder, as `make model` leaves it")
     parser.add_argument("--data", type=Path, help="the folder that holds faults/ and ner/, the real data")
     parser.add_argument("--models", type=Path, default=Path("../benchmark-models"), help="keeps what is trained")
-    parser.add_argument("--seeds", type=int, default=1, help="of each teacher and its compact model")
-    parser.add_argument("--quick-seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=1, help="of each trained model")
+    parser.add_argument("--names", type=int, default=200_000, help="how many to resolve")
     options = parser.parse_args()
     if on_public_corpora.keys() & options.only and not options.data:
         parser.error(f"{', '.join(on_public_corpora)} need --data")

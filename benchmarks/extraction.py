@@ -8,7 +8,7 @@ from benchmarks.measure import kg, row, run, table
 from benchmarks.records import corpus, texts
 
 CHARACTERS = 1_000_000
-TEACHER_CHARACTERS = 15_000
+TEACHER_CHARACTERS = 8_000
 REPEATS = 3
 
 
@@ -33,7 +33,7 @@ def measure(scratch: Path, teacher: Path | None) -> None:
 def teacher_rate(scratch: Path, lines: Iterator[str], teacher: Path) -> float:
     """Loading torch and the weights would swamp a sample, so it is timed apart and left out."""
     tiny, sample = (write_lines(scratch / f"{size}.txt", lines, size) for size in (1, TEACHER_CHARACTERS))
-    loaded, done = (kg("extract", path, "--model", teacher, cores=1).seconds for path, _ in (tiny, sample))
+    loaded, done = (kg("extract", path, "--model", teacher, cores=1).cpu_seconds for path, _ in (tiny, sample))
     return (sample[1] - tiny[1]) / (done - loaded)
 
 

@@ -17,7 +17,7 @@ LONGEST = 510
 
 
 def seconds_an_epoch(examples: Sequence[Example], encoder: str, steps: int) -> float:
-    """Times that many steps of BERT, a BiLSTM and a CRF, and scales them by the padded size of the whole epoch."""
+    """The CPU time of that many steps of BERT, a BiLSTM and a CRF, scaled by the padded size of the whole epoch."""
     shuffled = random.Random(0).sample(examples, len(examples))
     batches = [shuffled[start : start + BATCH] for start in range(0, len(shuffled), BATCH)]
     sizes = [len(batch) * min(LONGEST, max(len(e.passage.text) for e in batch)) for batch in batches]
@@ -27,8 +27,8 @@ def seconds_an_epoch(examples: Sequence[Example], encoder: str, steps: int) -> f
     output, crf = torch.nn.Linear(256, scheme.size), CRF(scheme.size, batch_first=True)
     optimiser = torch.optim.AdamW(torch.nn.ModuleList([bert, lstm, output, crf]).train().parameters(), 5e-5)
     seconds = []
-    for batch in batches[: steps + 1]:
-        started = time.perf_counter()
+    for batch in [batches[0][:2], *batches[1 : steps + 1]]:
+        started = time.process_time()
         rows = [tokenizer.convert_tokens_to_ids(["[CLS]", *e.passage.text[:LONGEST], "[SEP]"]) for e in batch]
         ids = pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
         gold = [torch.from_numpy(scheme.encode(len(e.passage.text), e.mentions)[:LONGEST]) for e in batch]
@@ -37,5 +37,5 @@ def seconds_an_epoch(examples: Sequence[Example], encoder: str, steps: int) -> f
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-        seconds.append(time.perf_counter() - started)
+        seconds.append(time.process_time() - started)
     return sum(seconds[1:]) * sum(sizes) / sum(sizes[1 : steps + 1])

@@ -15,8 +15,8 @@ from graph import records
 BATCH = 256
 
 
-def train(examples: list[records.Example], folder: Path, epochs: int = 1) -> float:
-    """Gives the CPU seconds of the epochs alone. One is enough for it to predict entities as a model in use would."""
+def train(examples: list[records.Example], folder: Path) -> float:
+    """Gives the CPU seconds of one epoch, which is enough for it to predict entities as a model in use would."""
     spacy.util.fix_random_seed(0)
     nlp = spacy.blank("zh")
     nlp.add_pipe("ner")
@@ -25,10 +25,9 @@ def train(examples: list[records.Example], folder: Path, epochs: int = 1) -> flo
     ]
     optimiser = nlp.initialize(lambda: data)
     started = time.process_time()
-    for epoch in range(epochs):
-        random.Random(epoch).shuffle(data)
-        for batch in spacy.util.minibatch(data, 16):
-            nlp.update(batch, sgd=optimiser)
+    random.Random(0).shuffle(data)
+    for batch in spacy.util.minibatch(data, 16):
+        nlp.update(batch, sgd=optimiser)
     seconds = time.process_time() - started
     nlp.to_disk(folder)
     return seconds

@@ -19,11 +19,11 @@ from kg_builder.pack import SHIPPED_LINKER
 from kg_builder.paths import Paths, as_paths
 from kg_builder.readers.links import read_links
 from kg_builder.trials import Setting, Trials
-from linkers.judging import judge_names
+from linkers.judging import judge_names, relate
 from linkers.lexicon import Lexicon
 from linkers.model import LinkModel
 from linkers.pairs import held_out, with_random_negatives
-from linkers.scoring import PairScorer, score, score_pairs
+from linkers.scoring import PUBLISHED_THRESHOLD, PairScorer, score, score_pairs
 from linkers.training.corpus import LinkCorpus, prepare
 from linkers.training.settings import CROSS_ENCODER, HEADS, PRESETS, LinkOptions
 
@@ -77,7 +77,7 @@ class LinkTrials(Trials):
         elif recipe.head == CROSS_ENCODER:
             if setting.is_distilled:
                 raise KgError("A cross-encoder cannot be distilled.")
-            scorer, threshold = pipeline.cross_encoder(job, folder / "teacher.pt"), 0.5
+            scorer, threshold = pipeline.cross_encoder(job, folder / "teacher.pt"), PUBLISHED_THRESHOLD
         else:
             if setting.options.quick:
                 pipeline.train_alone(job._replace(start=SHIPPED_LINKER), out)
@@ -86,7 +86,9 @@ class LinkTrials(Trials):
             else:
                 pipeline.make_teacher(job, out)
             model = LinkModel.load(out)
-            scorer, threshold = partial(judge_names, model), model.manifest.sure
+            is_judged = self._all.purpose == "merging"
+            scorer = partial(judge_names if is_judged else relate, model)
+            threshold = model.manifest.sure if is_judged else PUBLISHED_THRESHOLD
         trained = time.perf_counter()
         scores = score_pairs(scorer, threshold, self._tested)
         speed = len(self._tested) / (time.perf_counter() - trained)

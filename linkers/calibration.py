@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph.errors import CollapseError
-from linkers.judging import evidence, judge, to_weigh, worded
+from linkers.judging import evidence, judge, relating_evidence, to_weigh, worded
 from linkers.matching import Ranking, fit_logistic, learn_weights, rank
 from linkers.model import LinkModel, all_cosines, highest
 from linkers.pairs import Links, Pair, with_random_negatives
@@ -34,37 +34,33 @@ def calibrate(model: LinkModel, dev: Links, everything: Links) -> None:
         return
     pairs = [pair for pair in dev.pairs if pair.right]
     is_short = 3 * sum(not pair.is_link for pair in pairs) < len(pairs)
-    if dev.purpose != "merging" or is_short:
-        near_misses = _calibrate_ranking(model, dev, everything)
-        if dev.purpose == "mapping":
-            pairs = with_random_negatives(dev, everything, random.Random(0))
-        else:
-            pairs += near_misses if is_short else []
-    _calibrate_judging(model, pairs)
+    near_misses = _calibrate_ranking(model, dev, everything) if is_short else []
+    if dev.purpose != "merging":
+        drawn = with_random_negatives(dev, everything, random.Random(0))
+        model.manifest.relating = fit_logistic(relating_evidence(model, [pair[:2] for pair in drawn]), _truth(drawn))
+    if dev.purpose != "mapping":
+        _calibrate_judging(model, pairs + near_misses)
+
+
+def _truth(pairs: list[Pair]) -> NDArray[np.bool_]:
+    if len({pair.is_link for pair in pairs}) < 2:
+        raise CollapseError("The dev part needs names that match and names that do not. Give more pairs, or --dev.")
+    return np.array([pair.is_link for pair in pairs])
 
 
 def _calibrate_judging(model: LinkModel, pairs: list[Pair]) -> None:
-    manifest, truth = model.manifest, np.array([pair.is_link for pair in pairs])
-    wordings, near = worded(model, [pair[:2] for pair in pairs])
-    if truth.all() or not truth.any():
-        raise CollapseError("The dev part needs names that match and names that do not. Give more pairs, or --dev.")
-    is_mapping = manifest.purpose == "mapping"
-    manifest.nearness = (
-        -1.0 if is_mapping else round(float(np.clip(np.quantile(near[truth], MISSED_SHARE), *NEARNESS)), 2)
-    )
+    manifest, truth = model.manifest, _truth(pairs)
     # A workspace sets every name against every other, so the nearest strangers are weighed too.
-    strangers, near_strangers = worded(model, [] if is_mapping else _strangers(model, pairs))
-    weighed, cosines = [*wordings, *strangers], np.append(near, near_strangers)
-    places, answers = to_weigh(model, weighed, cosines), np.append(truth, [False] * len(strangers)).astype(bool)
+    wordings, near = worded(model, [*(pair[:2] for pair in pairs), *_strangers(model, pairs)])
+    answers, given = np.pad(truth, (0, len(near) - len(truth))), len(truth)
+    manifest.nearness = round(float(np.clip(np.quantile(near[answers], MISSED_SHARE), *NEARNESS)), 2)
+    manifest.sure, manifest.doubtful, places = 1.0, DOUBTFUL, to_weigh(model, wordings, near)
     if len(set(answers[places])) < 2:
         # The guards and the distance leave nothing to learn from, so the cosine orders the review queue.
-        manifest.judging, manifest.sure, manifest.doubtful = {"bias": -5.0, "distance": -2.5}, 1.0, DOUBTFUL
+        manifest.judging = {"bias": -5.0, "distance": -2.5}
         return
-    manifest.judging = fit_logistic(
-        evidence(model, [weighed[place] for place in places], cosines[places]), answers[places]
-    )
-    if not is_mapping:
-        manifest.sure, manifest.doubtful = _sure(judge(model, wordings, near), truth), DOUBTFUL
+    manifest.judging = fit_logistic(evidence(model, [wordings[n] for n in places], near[places]), answers[places])
+    manifest.sure = _sure(judge(model, wordings[:given], near[:given]), truth)
 
 
 def _strangers(model: LinkModel, pairs: list[Pair]) -> list[tuple[str, str]]:

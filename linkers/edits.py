@@ -4,6 +4,7 @@ A network finds unlike names near now and then, and a workspace has millions of 
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -13,48 +14,58 @@ from linkers.wording import is_in_words
 
 LONGEST_ALIAS = 8
 MOST_CROSSED = 30
+REMEMBERED = 32_768
 
 ThingOf = Callable[[str], str | None]
 
 
-def clues(name: str, other: str, thing_of: ThingOf) -> list[str]:
-    """The same for either order of the two."""
-    name, other = sorted((name, other))
-    name, swaps = _with_aliases_of(other, name, thing_of)
-    units = [text.split() if is_in_words(name + other) else text for text in (name, other)]
-    owns, moved = _unmatched(*units)
-    fewer, more = sorted(map(len, owns))
-    kind, shared = "S" if fewer else "L", min(map(len, units)) - fewer
-    found = [f"n{min(fewer, 5)},{min(more, 6)}", f"m{min(moved, 3)}{kind}", f"k{swaps}", f"s{min(shared, 5)}"]
-    stretches: list[list[str]] = [[], []]
-    for side, own, texts in zip(units, owns, stretches, strict=True):
-        for start, end in _runs(own):
-            texts.append("".join(side[start:end]))
-            found += [f"{kind}r{texts[-1]}", f"{kind}p{start == 0:d}{end == len(side):d}{min(end - start, 4)}"]
-            found += ["l" + "".join(side[max(start - 1, 0) : end]), "e" + "".join(side[start : end + 1])]
-            found += [f"b{side[place]}{side[place + 1]}" for place in range(start, end - 1)]
-        found += [mark + side[place] for place in own for mark in ("c", kind)]
-    if fewer * more <= MOST_CROSSED:
-        pairs = product(*([side[place] for place in own] for side, own in zip(units, owns, strict=True)))
-        found += [f"x{min(pair)}|{max(pair)}" for pair in pairs]
-        found += [f"X{min(pair)}|{max(pair)}" for pair in product(*stretches)]
-    return found
+class Clues:
+    def __init__(self, thing_of: ThingOf) -> None:
+        self._thing_of = thing_of
+        self._words = lru_cache(REMEMBERED)(self._known_words)
 
+    def __call__(self, pair: tuple[str, str]) -> list[str]:
+        """The same for either order of the two."""
+        name, other = sorted(pair)
+        name, swaps, lacking = self._in_the_words_of(other, name)
+        units = [text.split() if is_in_words(name + other) else text for text in (name, other)]
+        owns, moved = _unmatched(*units)
+        fewer, more = sorted(map(len, owns))
+        kind, shared = "S" if fewer else "L", min(map(len, units)) - fewer
+        found = [f"n{min(fewer, 5)},{min(more, 6)}", f"m{min(moved, 3)}{kind}", f"k{swaps}", f"s{min(shared, 5)}"]
+        found += [kind] * (fewer + more) + [f"w{min(lacking[0], 2)}{min(lacking[1], 3)}"]
+        stretches: list[list[str]] = [[], []]
+        for side, own, texts in zip(units, owns, stretches, strict=True):
+            for start, end in _runs(own):
+                texts.append("".join(side[start:end]))
+                found += [f"{kind}r{texts[-1]}", f"{kind}p{start == 0:d}{end == len(side):d}{min(end - start, 4)}"]
+                found += ["l" + "".join(side[max(start - 1, 0) : end]), "e" + "".join(side[start : end + 1])]
+                found += [f"b{side[place]}{side[place + 1]}" for place in range(start, end - 1)]
+            found += [mark + side[place] for place in own for mark in ("c", kind)]
+        if fewer * more <= MOST_CROSSED:
+            pairs = product(*([side[place] for place in own] for side, own in zip(units, owns, strict=True)))
+            found += [f"x{a}|{b}" if a < b else f"x{b}|{a}" for a, b in pairs]
+            found += [f"X{a}|{b}" if a < b else f"X{b}|{a}" for a, b in product(*stretches)]
+        return found
 
-def _with_aliases_of(other: str, name: str, thing_of: ThingOf) -> tuple[str, int]:
-    """The name, written with the other's words where they are known to mean the same, and how many those were."""
-    own, wanted, swaps = _known_words(name, other, thing_of), _known_words(other, name, thing_of), 0
-    for _, word, alias in sorted((-len(own[t] + wanted[t]), own[t], wanted[t]) for t in own.keys() & wanted.keys()):
-        if word in name and (word, alias) != (name, other):
-            name, swaps = name.replace(word, alias), swaps + 1
-    return name, swaps
+    def _in_the_words_of(self, other: str, name: str) -> tuple[str, int, list[int]]:
+        """The name with the other's aliases; how many those were; and how many known words each still lacks."""
+        own = {thing: word for word, thing in self._words(name) if word not in other}
+        wanted, swaps = {thing: word for word, thing in self._words(other) if word not in name}, 0
+        shared = own.keys() & wanted.keys()
+        for _, word, alias in sorted((-len(own[thing] + wanted[thing]), own[thing], wanted[thing]) for thing in shared):
+            if word in name and (word, alias) != (name, other):
+                name, swaps = name.replace(word, alias), swaps + 1
+        left = ((own, name, other), (wanted, other, name))
+        lacking = [
+            sum(w != text and w in text and w not in rival for w in words.values()) for words, text, rival in left
+        ]
+        return name, swaps, sorted(lacking)
 
-
-def _known_words(name: str, other: str, thing_of: ThingOf) -> dict[str, str]:
-    """Those that the other name lacks, by their thing."""
-    size = len(name)
-    words = (name[at:end] for at in range(size) for end in range(at + 2, min(size, at + LONGEST_ALIAS) + 1))
-    return {thing: word for word in words if word not in other and (thing := thing_of(word))}
+    def _known_words(self, name: str) -> list[tuple[str, str]]:
+        size = len(name)
+        words = (name[at:end] for at in range(size) for end in range(at + 2, min(size, at + LONGEST_ALIAS) + 1))
+        return [(word, thing) for word in words if (thing := self._thing_of(word))]
 
 
 def _unmatched(units: Sequence[str], others: Sequence[str]) -> tuple[list[list[int]], int]:

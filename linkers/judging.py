@@ -1,13 +1,13 @@
 """How likely two names are to be one thing. A score depends on the two names and the model alone."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 
 from extractors.decoding import Floats
-from linkers.edits import clues
 from linkers.guards import Opposites, contradicts
 from linkers.model import LinkModel, cosines, logistic
 from linkers.wording import Wording, is_in_words
@@ -21,7 +21,7 @@ def judge(
 ) -> NDArray[np.float64]:
     """`near` holds the pairs' cosines. A pair that a guard keeps apart scores 0."""
     manifest, scores = model.manifest, np.zeros(len(pairs))
-    if manifest.is_cosine:
+    if not manifest.judging:
         return np.clip(near, 0, 1).astype(np.float64).round(3)
     is_known = [are_one(model, *pair) for pair in pairs]
     scores[is_known] = 1.0
@@ -38,8 +38,6 @@ def judge(
 def to_weigh(model: LinkModel, pairs: Sequence[WordingPair], near: Floats, opposites: Opposites = ()) -> list[int]:
     """The places of the pairs that are near enough, and that no guard keeps apart."""
     places: list[int] = np.flatnonzero(near >= model.manifest.nearness).tolist()
-    if model.manifest.purpose == "mapping":
-        return places
     return [place for place in places if not kept_apart(*pairs[place], opposites)]
 
 
@@ -69,14 +67,23 @@ def kept_apart(one: Wording, other: Wording, opposites: Opposites = ()) -> bool:
 
 
 def evidence(model: LinkModel, pairs: Sequence[WordingPair], near: Floats) -> dict[str, Floats]:
-    """Of the names' spelling, a mapping has only their likeness: its names need not say the same."""
-    texts = [(one.text, other.text) for one, other in pairs]
-    found = {"distance": np.log(1.01 - np.minimum(near, 1))}
-    if model.manifest.purpose == "mapping":
-        return found | {"cosine": near, "spelling": np.array([Indel.normalized_similarity(*pair) for pair in texts])}
-    weights = model.known.edits
-    edits = [sum(weights.get(clue, 0.0) for clue in clues(*pair, model.thing_of)) for pair in texts]
-    return found | {
-        "edits": np.clip(edits, -MOST_EDITS, MOST_EDITS),
-        "length": np.log([max(map(len, pair)) for pair in texts]),
-    }
+    texts, weights = [(one.text, other.text) for one, other in pairs], model.known.edits
+    edits = [sum(map(weights.get, model.clues(pair), repeat(0.0))) for pair in texts]
+    return {"distance": _distance(near), "edits": np.clip(edits, -MOST_EDITS, MOST_EDITS)}
+
+
+def relate(model: LinkModel, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float64]:
+    """How likely each pair is to be a link, not two names drawn at random: the published method's question."""
+    features, weights = relating_evidence(model, pairs), model.manifest.relating
+    return logistic(weights, features) if weights else features["cosine"].astype(np.float64)
+
+
+def relating_evidence(model: LinkModel, pairs: Sequence[tuple[str, str]]) -> dict[str, Floats]:
+    wordings, near = worded(model, pairs)
+    spelling = np.array([Indel.normalized_similarity(one.text, other.text) for one, other in wordings])
+    return {"cosine": near, "distance": _distance(near), "spelling": spelling}
+
+
+def _distance(near: Floats) -> Floats:
+    distance: Floats = np.log(1.01 - np.minimum(near, 1))
+    return distance

@@ -15,6 +15,7 @@ from extractors.decoding import Floats, Ints
 from extractors.model_folder import ALPHABET, WEIGHTS
 from extractors.runtime import onnx_session
 from graph.errors import MissingExtraError
+from linkers.edits import Clues
 from linkers.model_folder import Known, LinkManifest, Weights
 from linkers.wording import wording
 
@@ -32,6 +33,7 @@ class LinkModel:
     def __init__(self, manifest: LinkManifest, embed: Embed, known: Callable[[], Known]) -> None:
         """`embed` gives unit vectors."""
         self.manifest, self.embed, self._known = manifest, embed, known
+        self.clues = Clues(self.thing_of)
         self.wording = lru_cache(REMEMBERED)(
             partial(wording, abbreviations=manifest.abbreviations, reads_words=manifest.reads_words)
         )

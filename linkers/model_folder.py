@@ -26,8 +26,9 @@ class LinkManifest(Saved):
     is_cosine: bool = Field(False, description="A score is the cosine alone, as in the published method")
     nearness: float = Field(0.5, description="The least cosine at which a pair may merge")
     judging: Weights = {}
-    sure: float = Field(0.5, description="The least score of a pair that is one thing, or belongs together")
+    sure: float = Field(0.5, description="The least score of a pair that is one thing")
     doubtful: float = Field(0.5, description="The least score of a pair that waits for review")
+    relating: Weights = {}
     ranking: Weights = {}
     least: float = Field(0.5, description="Below this, the best term is no match")
     several: float = Field(2.0, description="The least score of a further term")
@@ -42,7 +43,7 @@ class Known(BaseModel):
     """What it was trained on."""
 
     aliases: list[list[str]] = Field([], description="The wordings of each thing, as the network reads them")
-    edits: Weights = Field({}, description="For each of `linkers.edits.clues`, how much it speaks for a merge")
+    edits: Weights = Field({}, description="For each of `linkers.edits.Clues`, how much it speaks for a merge")
     links: list[tuple[str, str]] = Field([], description="Each a left name and a right one")
     terms: dict[str, dict[str, str]] = Field({}, description="By view, the right names with their descriptions")
 

@@ -3,13 +3,14 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from linkers.judging import judge_names
+from linkers.judging import judge_names, relate
 from linkers.matching import Ranking, link
 from linkers.model import LinkModel
 from linkers.pairs import Links, Pair, with_random_negatives
@@ -29,12 +30,8 @@ class Question(NamedTuple):
 
 def score(model: LinkModel, tested: Links, everything: Links) -> dict[str, Any]:
     """`everything` holds the tested pairs and any others, and gives the right names to choose from."""
-
-    def scorer(pairs: Sequence[tuple[str, str]]) -> NDArray[np.float64]:
-        return judge_names(model, pairs)
-
     if not all(pair.is_link for pair in tested.pairs):
-        return score_pairs(scorer, model.manifest.sure, tested.pairs)
+        return score_pairs(partial(judge_names, model), model.manifest.sure, tested.pairs)
     asked: list[tuple[Question, Ranking]] = []
     for rights, own in questions(model, tested, everything):
         asked += zip(own, link(model, [question.left for question in own], rights, RANKS_SCORED), strict=True)
@@ -49,12 +46,13 @@ def score(model: LinkModel, tested: Links, everything: Links) -> dict[str, Any]:
         for question, ranking in asked
         if question.truth
     ] or [np.inf]
+    drawn = with_random_negatives(tested, everything, random.Random(0))
     return _measures(tallies) | {
         "accuracy": round(fmean(answer == q.truth for (q, _), answer in zip(asked, answers, strict=True)), 4),
         "mrr": round(fmean(1 / rank for rank in ranks), 4),
         **{f"hit_at_{top}": round(fmean(rank <= top for rank in ranks), 4) for top in (1, 10)},
         "names": len(asked),
-        "pairs": score_pairs(scorer, PUBLISHED_THRESHOLD, with_random_negatives(tested, everything, random.Random(0))),
+        "pairs": score_pairs(partial(relate, model), PUBLISHED_THRESHOLD, drawn),
     }
 
 

@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from itertools import combinations
 from typing import NamedTuple
 
 from extractors.model_folder import Card
@@ -41,14 +42,13 @@ class LinkCorpus(NamedTuple):
         if self.links.purpose != "merging":
             links = sorted({(pair.left, pair.right) for pair in pairs if pair.is_link and pair.right})
             return Known(links=links, terms=self.links.views())
-        denied = {frozenset(map(self.text, pair[:2])) for pair in pairs if not pair.is_link and pair.split != "earlier"}
+        denied = {
+            tuple(sorted(map(self.text, pair[:2]))) for pair in pairs if not pair.is_link and pair.split == "train"
+        }
         groups = (sorted(set(map(self.text, wordings))) for wordings in things(pairs).values())
-        kept = (
-            group
-            for group in groups
-            if len(group) > 1 and not any(pair <= set(group) for pair in denied if len(pair) > 1)
+        return Known(
+            aliases=[group for group in groups if len(group) > 1 and denied.isdisjoint(combinations(group, 2))]
         )
-        return Known(aliases=list(kept))
 
 
 def prepare(links: Links, recipe: LinkRecipe, command: str) -> LinkCorpus:

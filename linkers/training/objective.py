@@ -95,10 +95,12 @@ class Course:
             ] = True
         hidden[np.diag_indices(count)] = False
         near = anchors @ torch.cat([positives, negatives]).T
-        logits = (SHARPNESS * near).masked_fill(torch.from_numpy(hidden).to(DEVICE), -torch.inf)
+        is_hidden = torch.from_numpy(hidden).to(DEVICE)
+        logits = (SHARPNESS * near).masked_fill(is_hidden, -torch.inf)
         loss = cross_entropy(logits, torch.arange(count, device=DEVICE))
         if self._sampler.is_merging:
-            apart = torch.cat([near.diagonal(count), (positives * negatives).sum(dim=1)])
+            strangers = near.masked_fill(is_hidden | torch.eye(*near.shape, dtype=torch.bool, device=DEVICE), -1)
+            apart = torch.cat([near.diagonal(count), strangers.amax(dim=1), (positives * negatives).sum(dim=1)])
             loss = (
                 loss
                 + softplus(SHARPNESS * (SAME - near.diagonal())).mean()

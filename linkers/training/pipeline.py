@@ -175,7 +175,7 @@ def _finish(job: Job, manifest: LinkManifest, embed: Embed, folder: Path) -> Non
     corpus, links = job.corpus, job.corpus.links
     model = LinkModel(manifest, embed, lambda: corpus.known("train", "earlier"))
     if links.purpose != "mapping" and not manifest.is_cosine:
-        model.known.edits = learn_edits(Sampler(corpus.to_learn(None)), model.thing_of, job.recipe.seed)
+        model.known.edits = learn_edits(Sampler(corpus.to_learn(None)), model.clues, job.recipe.seed)
     calibrate(model, links.part("dev", "earlier-dev"), links)
     manifest.card.scores["dev"] = score(
         model, links.part("dev") if links.part("dev").pairs else links.part("earlier-dev"), links
