@@ -23,7 +23,7 @@ def main() -> None:
         "training": lambda: training.measure_accuracy(sets(), options.models, options.seeds),
         "trained-speed": lambda: training.measure_speed(sets(), options.models, scratch),
         "epoch": lambda: training.measure_epoch(sets()["BDCI-tags"], scratch),
-        "linking": lambda: linking.measure(scratch, options.data, options.models),
+        "linking": lambda: linking.measure(scratch, options.data),
     }
 
     def sets() -> dict[str, training.Corpus]:

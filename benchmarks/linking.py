@@ -1,4 +1,4 @@
-"""The linker on public corpora that people labelled: FRAME's flows and functions, and Yidu-N7K's terms."""
+"""The linker on FRAME, an architecture whose flows and functions people linked."""
 
 import csv
 from collections import defaultdict
@@ -14,7 +14,7 @@ from benchmarks.measure import row, table
 RANKS = 100
 
 
-def measure(scratch: Path, data: Path, models: Path) -> None:
+def measure(scratch: Path, data: Path) -> None:
     frame = data / "architecture" / "frame"
     links, functions = frame / "flow_function_links.csv", frame / "functions.csv"
     rows, names = _rows(links), [item["name"] for item in _rows(functions)]
@@ -36,15 +36,6 @@ def measure(scratch: Path, data: Path, models: Path) -> None:
         for option, given in (("", []), (" --known", [known])):
             found = kg_builder.map_elements(flows, right, known=given, top=RANKS)
             _ranks(f"`kg map{option}`, {title}", truth, ([m["right"] for m in own["matches"]] for own in found))
-
-    yidu, model = data / "terms" / "yidu-n7k", models / "Yidu-quick"
-    if not (model / "model.json").exists():
-        kg_builder.train(
-            yidu / "train.tsv", model, task="link", dev=yidu / "dev.tsv", terms=yidu / "icd9_terms.tsv", quick=True
-        )
-    scores = kg_builder.evaluate(yidu / "test.tsv", model)
-    table("Yidu-N7K test", "", "Accuracy", "Hit@1", "MRR")
-    row("`--quick`", *(f"{scores[name]:.3f}" for name in ("accuracy", "hit_at_1", "mrr")))
 
 
 def _ranks(title: str, truth: Mapping[str, set[str]], rankings: Iterable[Sequence[str]]) -> None:

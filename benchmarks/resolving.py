@@ -20,10 +20,10 @@ SEARCHED_SHARE = 0.05
 
 
 def measure_accuracy() -> None:
-    table("Automatic merges, on model-written pairs", "Part", "Pairs", "Precision", "Recall")
-    for part in ("dev", "test"):
-        scores = kg_builder.evaluate(SHIPPED_LINKER.with_name("corpus") / part, task="link")
-        row(part, scores["pair_count"], f"{scores['precision']:.3f}", f"{scores['recall']:.3f}")
+    table("Automatic merges, on model-written and model-labelled pairs", "", "Pairs", "Precision", "Recall")
+    for file in sorted((SHIPPED_LINKER.with_name("corpus") / "test").iterdir(), reverse=True):
+        scores = kg_builder.evaluate(file, task="link")
+        row(f"`{file.name}`", scores["pair_count"], f"{scores['precision']:.3f}", f"{scores['recall']:.3f}")
 
 
 def measure(scratch: Path, count: int) -> None:

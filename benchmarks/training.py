@@ -54,7 +54,7 @@ def corpora(folder: Path, scratch: Path) -> dict[str, Corpus]:
     tags = [e._replace(mentions=[m._replace(label=ENDS[m.label]) for m in e.mentions]) for e in tagged]
     write_labels(scratch / "tags-test.jsonl", tags)
     more = {"unlabelled": bdci / "unlabelled.jsonl", "freeze": 0, "augment": 4}
-    english = {"encoder": "google-bert/bert-base-uncased", "augment": 15}
+    english = {"encoder": "google-bert/bert-base-uncased", "augment": 10}
     return {
         "Resume": Corpus(resume / "train.char.bmes", resume / "test.char.bmes", {"dev": resume / "dev.char.bmes"}, {}),
         "BDCI-tags": Corpus(bdci / "train.jsonl", bdci / "dev.jsonl", {}, None),

@@ -85,7 +85,7 @@ class Builder:
         return [source.path for source in stale]
 
     def _add(self, changed: set[str], file: Path, path: str, choices: Mapping[str, str]) -> dict[str, Any]:
-        sources, content = self._sources, content_key(file)
+        sources, content = self._sources, content_key(file) + self._domain.hint_in(path)
         former, source = sources.at(path), sources.with_content(self._pack.name, content)
         remembered = former.choices if former and former.pack == self._pack.name else {}
         status = "updated" if former else "added"
@@ -113,8 +113,7 @@ class Builder:
         return {"status": status, "copies": copies} | source.report
 
     def _read_fingerprint(self, source: Source) -> str:
-        hint = self._domain.hint_in(source.path)
-        return digest(self._pack.column_fingerprint, sorted(source.choices.items()), *[hint] * bool(hint))
+        return digest(self._pack.column_fingerprint, sorted(source.choices.items()))
 
     def _is_stale(self, source: Source) -> bool:
         return (source.tag_fingerprint, source.case_fingerprint) != (self._tag_fingerprint, self._case_fingerprint)

@@ -18,15 +18,20 @@ def waiting(db: sqlite3.Connection, resolvers: Iterable[Resolver]) -> list[Resul
     items = []
     for resolver in resolvers:
         domain = domain_of(resolver.pack)
-        for item in (*_doubts(resolver, domain.standard_names(db)), *domain.proposals(db)):
+        for item in (*_doubts(resolver, standard_names(db, resolver)), *domain.proposals(db)):
             id_ = digest(resolver.pack.name, item["kind"], item["types"], item["names"])[:ID_LENGTH]
             items.append({"id": id_, "pack": resolver.pack.name} | item)
     return sorted(items, key=lambda item: (-item["score"], item["names"], item["id"]))
 
 
-def _doubts(resolver: Resolver, listed: set[tuple[str, str]]) -> Iterator[Result]:
+def standard_names(db: sqlite3.Connection, resolver: Resolver) -> set[tuple[str, str]]:
+    """Those that a vocabulary or a loaded list gives, no two of which can be one entity."""
+    return resolver.spellings.terms() | domain_of(resolver.pack).standard_names(db)
+
+
+def _doubts(resolver: Resolver, terms: set[tuple[str, str]]) -> Iterator[Result]:
     """One for each two entities that have near names, unless a decision or a vocabulary keeps them apart."""
-    heads, verdicts, terms = resolver.spellings.heads(), resolver.verdicts(), resolver.spellings.terms() | listed
+    heads, verdicts = resolver.spellings.heads(), resolver.verdicts()
     for type_, likenesses in resolver.spellings.likenesses(resolver.manifest.doubtful).items():
 
         def entities(names: Sequence[str], type_: str = type_) -> tuple[str, ...]:

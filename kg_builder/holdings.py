@@ -106,11 +106,12 @@ class Holdings:
                 replace_derived(db, changed, name, domain.derive(db, self._model_of(stored) or resolver.folder))
 
     @contextmanager
-    def changing(self) -> Iterator[sqlite3.Connection]:
-        """The right to write, with merges and derived facts up to date before and after."""
+    def changing(self, *, settled: bool = True) -> Iterator[sqlite3.Connection]:
+        """The right to write, with merges and derived facts up to date afterwards; if `settled`, before too."""
         self.database.require()
         with self.database.writing() as db, Workers() as workers:
-            self.settle(db, workers)
+            if settled:
+                self.settle(db, workers)
             yield db
             self.settle(db, workers)
 

@@ -16,9 +16,8 @@ from linkers.guards import Opposites
 from linkers.judging import are_one, judge, kept_apart
 from linkers.model import LinkModel, Vectors, all_cosines, highest
 from linkers.neighbours import earlier_neighbours, later_neighbours
+from linkers.wording import LONGEST_MERGED
 
-LONGEST_MERGED = 100
-"""A longer name is a passage, and merges only by its spelling or by a decision."""
 CHUNK = 4000
 NEAREST_ASKED = 50
 

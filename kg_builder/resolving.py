@@ -100,12 +100,17 @@ class Resolver:
             self.spellings.clear()
         self._add_spellings(self._terms() if is_new else {})
         self.likenesses.compare(self.spellings.drop_unused(), workers, progress)
+        before = self._merged_places()
         moved = self.spellings.replace_merges(self._merges(listed))
-        # Another register may give any name another class or code.
-        is_stale = is_new and bool(self._stored.fingerprint or self._registers)
+        # Another register, or a merge of its places, may give any name another class or code.
+        is_stale = (is_new and bool(self._stored.fingerprint or self._registers)) or before != self._merged_places()
         NameWriter(self._db, changed, self.pack.name, self.naming().link).relink(None if is_stale else moved)
         self._stored = self._stored._replace(fingerprint=self._fingerprint, is_settled=True)
         save_linker(self._db, self.pack.name, self._stored)
+
+    def _merged_places(self) -> dict[Typed, str]:
+        owners = {self.pack.linker.owner_type(entry.type, entry.name) for entry in self.register.entries if entry.place}
+        return {typed: head for typed, head in self.spellings.heads().items() if typed[0] in owners} if owners else {}
 
     def _terms(self) -> dict[Typed, int]:
         entries, vocabulary = self.register.entries, self.pack.linker.vocabulary

@@ -1,7 +1,6 @@
 """`kg review`: the doubtful pairs and proposed mappings, and a person's decisions on them."""
 
 import sqlite3
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,8 +10,7 @@ from graph.exports.spreadsheets import write_csv
 from graph.hashing import digest
 from graph.store.database import transaction
 from graph.store.linking import MAPPING, NAMES, Decision, add_decision, decisions, delete_decision
-from kg_builder.domains import domain_of
-from kg_builder.doubts import Result, aliases_of, waiting
+from kg_builder.doubts import Result, aliases_of, standard_names, waiting
 from kg_builder.holdings import Holdings
 from kg_builder.paths import PathLike
 from kg_builder.resolving import Resolver
@@ -60,17 +58,12 @@ class Review:
         """Make two names one entity, named `into` unless the other is a vocabulary's term."""
         with self._deciding() as (db, decide):
             resolver, type_, spellings = self._find(db, [name, into], pack, type)
-            heads, terms = (
-                resolver.spellings.heads(),
-                resolver.spellings.terms() | domain_of(resolver.pack).standard_names(db),
-            )
-            ends = {(type_, heads.get((type_, spelling), spelling)) for spelling in spellings}
             if spellings[0] == spellings[1]:
                 raise KgError(f"{name} and {into} are one name already: {spellings[0]}.")
-            if len(ends) == 2 and ends <= terms:
+            if {(type_, spelling) for spelling in spellings} <= standard_names(db, resolver):
                 raise KgError(
-                    f"{' and '.join(sorted(end for _, end in ends))} are both listed, in a vocabulary or a list of "
-                    "elements. Change that list, and build again."
+                    f"{' and '.join(spellings)} are both listed, in a vocabulary or a list of elements. "
+                    "Change that list, and build again."
                 )
             made = decide(NAMES, {"pack": resolver.pack.name, "type": type_, "names": spellings}, "merged")
         return self._result([made])
@@ -94,7 +87,7 @@ class Review:
 
     def undo(self, number: int | None = None) -> Result:
         """Take back a decision, by default the last."""
-        with self._holdings.changing() as db:
+        with self._holdings.changing(settled=False) as db:
             chosen = next((decision for decision in decisions(db) if number in (None, decision.number)), None)
             if chosen is None:
                 raise KgError("There is no such decision. kg review decisions lists them.")
@@ -177,7 +170,9 @@ class Review:
         ]
         for name in names:
             if not any(resolver.has(own, name) for resolver, own in choices):
-                raise KgError(f"No {type_ or 'entity'} is named {name!r}. Write it as a loaded row does.")
+                is_current = all(resolver.is_settled for resolver in resolvers)
+                step = "Write it as a loaded row does" if is_current else "Run kg build first, to link the names"
+                raise KgError(f"No {type_ or 'entity'} is named {name!r}. {step}.")
         found = [(resolver, own) for resolver, own in choices if all(resolver.has(own, name) for name in names)]
         if not found:
             raise KgError(f"{' and '.join(names)} are of different types, and cannot be one entity.")
@@ -196,12 +191,16 @@ def _check_type(resolvers: Iterable[Resolver], type_: str | None) -> None:
 
 def _holding(db: sqlite3.Connection, resolvers: dict[str, Resolver]) -> dict[int, list[tuple[str, str]]]:
     """The pairs of each decision that no later one overrules."""
-    clusters: dict[tuple[str, str], Clusters] = defaultdict(Clusters)
+    clusters: dict[tuple[str, str], Clusters] = {}
+    terms = {name: standard_names(db, resolver) for name, resolver in resolvers.items()}
     holding, seen = {}, set()
     for decision in decisions(db):
         subject = decision.subject
         if decision.kind == NAMES:
-            own = clusters[subject["pack"], subject["type"]]
+            pack, type_ = subject["pack"], subject["type"]
+            if (pack, type_) not in clusters:
+                clusters[pack, type_] = Clusters({text for own, text in terms[pack] if own == type_})
+            own = clusters[pack, type_]
             holding[decision.number] = [v[:2] for v in resolvers[subject["pack"]].verdicts_of(decision) if own.apply(v)]
         else:
             holding[decision.number] = [tuple(subject["names"])] * ((key := digest(subject)) not in seen)

@@ -17,7 +17,7 @@ from linkers.scoring import Question, questions
 
 PRECISION = 0.985
 """Of automatic merges on the dev part, counting one false merge more than it shows."""
-DOUBTFUL = 0.4
+DOUBTFUL = 0.15
 NEARNESS = (0.5, 0.9)
 MISSED_SHARE = 0.05
 """Of the dev part's links, those that may lie too far apart to be weighed."""
@@ -33,7 +33,7 @@ def calibrate(model: LinkModel, dev: Links, everything: Links) -> None:
         model.manifest.several = model.manifest.least
         return
     pairs = [pair for pair in dev.pairs if pair.right]
-    is_short = 3 * sum(not pair.is_link for pair in pairs) < len(pairs)
+    is_short = dev.purpose != "merging" or 3 * sum(not pair.is_link for pair in pairs) < len(pairs)
     near_misses = _calibrate_ranking(model, dev, everything) if is_short else []
     if dev.purpose != "merging":
         drawn = with_random_negatives(dev, everything, random.Random(0))

@@ -16,9 +16,9 @@ NUMERALS = re.compile(
 )
 SIDES = (
     "上行|下行|反位|定位(?=[无没不失卡]|表示|密贴|缺口|锁)|左|右|[东南西北](?=[侧端咽向行])|[内外前后上下](?=[侧端股轮门])"
-    "|[甲乙丙丁](?![壳苯醇醛烷烯香鱼])|万|亿|%|[<>≤≥]"
+    "|[甲乙丙丁](?![壳苯醇醛烷烯香鱼])|万|亿|%|(?<!-)[<>≤≥]"
 )
-TOKEN = re.compile(rf"(?:(?<![A-Z\d])[+-](?=\d))?\d+(?:\.\d+)?|[A-Z]+|{SIDES}")
+TOKEN = re.compile(rf"(?:(?:(?<![A-Z\d])|(?<=DC))[+-](?=\d))?\d+(?:\.\d+)?|[A-Z]+|{SIDES}")
 CODE_IN_WORDS = re.compile(
     r"(?<!\S)[+-](?=\d)|\d+(?:\.\d+)?|(?<=\d)[A-Z]+|[A-Z]+(?=\d)|[<>≤≥]|\b(?:[A-Z]|[IVX]{2,4}|NO[NT]?|WITHOUT|NEVER"
     r"|LEFT|RIGHT|[LR]HS?|FRONT|REAR|UPPER|LOWER|INNER|OUTER|(?:NORTH|SOUTH|EAST|WEST|IN|OUT)BOUND|NORTH|SOUTH|EAST|WEST"
@@ -28,7 +28,10 @@ NEGATED = re.compile(
     r"(?:无法|不能|未能|不可|不予|没有|没法|禁止|未经|[不无未没非勿免])(?=(.))|(.)不(?=[了上到动开出起住掉通])|(.)无$"
 )
 BAD = re.compile(r"[不无未没非勿免禁失丢断缺障差坏损松虚异误错漏超欠滞阻堵卡死灭熄停黑拒闪波抖偏低落掉脱难滑假]")
-TOWARDS = re.compile(r"(.+?)(?:[至到向往→]|发给|转为?(?![换辙动速向])|降级?为?(?![低级])| TO )(.+)")
+TOWARDS = re.compile(
+    r"(.+?)(?:[至到向往给→]|->|(?<=[\u3400-\u9fff])[-—](?=[\u3400-\u9fff])|"
+    r"转为?(?![换辙动速向])|降级?为?(?![低级])| TO )(.+)"
+)
 OPPOSITE_WORDS = r"""
     定位 反位; 发送|发射|发码 接收|收码; 进站|到站 出站|离站; 接车 发车; 送端|送电端 受端|受电端; 请求 响应|应答(?!器)
     (?<=[输流转收调])入|入(?=[口段库场]) (?<=[输流转支调])出|出(?=[口段库场]); 上传 下载|下发; 充电 放电; 直接 间接
@@ -38,7 +41,8 @@ OPPOSITE_WORDS = r"""
     主[用灯丝系机] 副[用灯丝系机]|备[用系机]; 打开|开[启门放机不] 关[闭门机不]; 解锁 锁闭|加锁; 吸起|吸合 落下|释放
     短路|混线 断路|开路|断线; 紧急 常用; 占用 空闲|出清; 自动(?!开闭) 手动|人工; (?<!粉)红 粉 紫 棕 白 绿 黄 蓝 黑
     (?<![不未没])成功 失败; 提前|早点 滞后|晚点|延迟; 以上|不[低少]于 以[下内]|不超过|不高于; 上限 下限; 存款 贷款
-    短期 中期 长期; 中央|国家|部级 省 市(?![场电]) 县; 启用|投入 停用|切除|退出; 有车 无车; 电务 工务 车务 机务
+    短期 中期 长期; 中央|国家|部级 省 市(?![场电]) 县; 启用|投入 停用|切除|退出; 有车 无车
+    车地 地车; 电务 工务 车务 机务
     \bINPUT \bOUTPUT; \bOPEN \bCLOS; \bHIGH \bLOW\b; \bSTART \bSTOP; \bREQUEST \bRESPON|\bREPL[YI]
     \bSEN[DT] \bRECEIV; \bENTRY \bEXIT; \bON\b \bOFF\b; \bUP\b \bDOWN\b; \bINCREAS \bDECREAS
 """
@@ -113,10 +117,13 @@ def _denies(name: str, other: str) -> bool:
     if not CHINESE.search(name):
         words, others = name.split(), set(other.split())
         return any(re.sub("^(?:UN|IN|IM|DIS|DE|AB|NON)", "", word) in others for word in set(words) - others)
-    for match in NEGATED.finditer(name):
-        denied = match[match.lastindex or 0]
-        if denied in other and set(BAD.findall(other)) <= set(BAD.findall(name[: match.start()] + name[match.end() :])):
-            return len(NEGATED.findall(other)) < len(NEGATED.findall(name))
+    own, others = ([(m[m.lastindex or 0], m.span()) for m in NEGATED.finditer(text)] for text in (name, other))
+    for denied, (start, end) in own:
+        if denied in other and all(denied != word for word, _ in others):
+            is_swapped = any(word in name and all(word != mine for mine, _ in own) for word, _ in others)
+            is_plain = set(BAD.findall(other)) <= set(BAD.findall(name[:start] + name[end:]))
+            if (is_plain and len(others) < len(own)) or (is_swapped and "有" in name):
+                return True
     return False
 
 

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel
 from extractors.decoding import Floats
 from linkers.guards import Opposites, contradicts
 from linkers.model import LinkModel, cosines, logistic
-from linkers.wording import Wording, is_in_words
+from linkers.wording import LONGEST_MERGED, Wording, is_in_words
 
 WordingPair = tuple[Wording, Wording]
 MOST_EDITS = 8.0
@@ -28,8 +28,11 @@ def judge(
     if places := to_weigh(model, pairs, np.where(is_known, -2, near), opposites):
         chosen = [pairs[place] for place in places]
         found = logistic(manifest.judging, evidence(model, chosen, near[places]))
-        # What the model makes of a script that it never learned is a hint for a reviewer, and no more.
-        is_foreign = [is_in_words(one.text) != manifest.reads_words for one, _ in chosen]
+        # What the model makes of a script or a length that it never learned is a hint for a reviewer, and no more.
+        is_foreign = [
+            any(is_in_words(w.text) != manifest.reads_words or len(w.text) > LONGEST_MERGED for w in pair)
+            for pair in chosen
+        ]
         found = np.minimum(found, np.where(is_foreign, manifest.sure - 0.001, 0.999))
         scores[places] = np.where([one.text == other.text for one, other in chosen], 1.0, found)
     return scores.round(3)

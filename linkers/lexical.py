@@ -69,7 +69,11 @@ class LexicalLinker:
 
     def knowing(self, heads: Mapping[tuple[str, str], str], register: Register) -> Self:
         """For a workspace: `heads` gives, by type and spelling, the spelling that it was merged into."""
-        twin = copy(self)
+        places = ((entry, (self.owner_type(entry.type, entry.name), entry.place)) for entry in register.entries)
+        twin, register = (
+            copy(self),
+            Register(entry._replace(place=heads.get(place, entry.place)) for entry, place in places),
+        )
         twin._heads, twin._register, twin._shared = heads, register, lru_cache(REMEMBERED)(twin._entity)
         return twin
 
@@ -165,7 +169,9 @@ class LexicalLinker:
             properties["code"] = code
         if rules.scope and rules.scope.joint and (joint := rules.scope.joint.fullmatch(name)):
             for number in dict.fromkeys(joint[1].split("/")):
-                relations.append(("INCLUDES", "rule", self._shared(type_, number + joint[2], scope_type, scope_text)))
+                part = number + joint[2]
+                if not rules.scope.joint.fullmatch(self._heads.get((type_, part), part)):
+                    relations.append(("INCLUDES", "rule", self._shared(type_, part, scope_type, scope_text)))
         for kind, pattern in rules.kinds:
             if pattern.search(name):
                 properties["kind"] = kind

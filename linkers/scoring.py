@@ -30,7 +30,7 @@ class Question(NamedTuple):
 
 def score(model: LinkModel, tested: Links, everything: Links) -> dict[str, Any]:
     """`everything` holds the tested pairs and any others, and gives the right names to choose from."""
-    if not all(pair.is_link for pair in tested.pairs):
+    if tested.purpose == "merging" and not all(pair.is_link for pair in tested.pairs):
         return score_pairs(partial(judge_names, model), model.manifest.sure, tested.pairs)
     asked: list[tuple[Question, Ranking]] = []
     for rights, own in questions(model, tested, everything):

@@ -9,8 +9,13 @@ from graph.folding import INVISIBLE, fold, normalise
 from linkers.guards import CHINESE, guard_key
 
 LONGEST_NAME = 500
+LONGEST_MERGED = 100
+"""A longer name is a passage, and merges only by its spelling or by a decision."""
 PUNCTUATION = re.compile(r"[\"'“”‘’,;:、。!?()\[\]【】《》「」_]|(?<!\d)\.|\.(?!\d)")
-WORD = re.compile(r"(?:(?<!\w)[+-](?=\d))?(?:\d+\.(?=\d))?[^\W_]+[+#%]*|[<>=≤≥→]+")
+BETWEEN_NUMBERS = re.compile(r"(?<=[\dA-Z一二三四五六七八九十])[,;:、_()]+(?=[\dA-Z一二三四五六七八九十])")
+PLURAL = re.compile(r"(?:(?=.*[aeiouy].)[a-z]{4,}|[^\Waeiou\d][aeiou][a-z])(?<![sui])s")
+"""Not ETCS or HTTPS, whose case a spelling has lost."""
+WORD = re.compile(r"(?:(?<!\w)[+-](?=\d))?(?:\d+\.(?=\d))?[^\W_]+[+#%]*|!=|[<>=≤≥≠→]+")
 LETTERS = re.compile(r"(?<![A-Z\d])[A-Z]{2,}(?![A-Z\d])")
 STUTTER = re.compile(r"([\u4e00-\u9fff]{2,12})\1")
 """As when UPS电源 is spelt out."""
@@ -35,7 +40,7 @@ def words_of(name: str) -> list[str]:
 
 
 def singular(word: str) -> str:
-    if len(word) <= 3 or not word.isalpha() or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+    if not PLURAL.fullmatch(word):
         return word
     return word[:-3] + "y" if word.endswith("ies") else word[:-1]
 
@@ -47,7 +52,7 @@ def wording(name: str, abbreviations: Mapping[str, str], *, reads_words: bool) -
         words = words_of(name)
         text = " ".join(words if reads_words else [singular(word) for word in words if word not in ARTICLES])
         return Wording(text or normal or name, guard_key(fold(text)))
-    bare = PUNCTUATION.sub("", normal)
+    bare = PUNCTUATION.sub("", BETWEEN_NUMBERS.sub("/", normal))
     text = LETTERS.sub(lambda match: abbreviations.get(match[0], match[0]), bare)
     text = text if text == bare else STUTTER.sub(r"\1", text)
     return Wording(text, guard_key(text), frozenset(LETTERS.findall(bare)))

@@ -56,7 +56,8 @@ class Flows:
         except ValueError:
             return [], []
         if len({link.field for link in links}) == 1:
-            return [], [link._replace(role="MENTIONS", flags={LISTED: True}) for link in links]
+            is_list = not any(role in ENDS for _, role in record.layout)
+            return [], [x._replace(role="MENTIONS", flags={LISTED: True} if is_list else x.flags) for x in links]
         if not any(link.role in (CARRIES, SENT_BY, RECEIVED_BY) for link in links):
             return [], [link._replace(role="MENTIONS") for link in links]
         scenario = self.cell(record, "scenario")
@@ -75,7 +76,7 @@ class Flows:
         links = []
         for field, role in record.layout:
             if self._columns[role].kind == "text":
-                for start, end in self._parts(record.cells.get(field, ""), role):
+                for start, end in self.parts(record.cells.get(field, ""), role):
                     text = record.cells[field][start:end]
                     type_ = self._type(record, field, role)
                     flags = None if type_ else {ASSUMED: True}
@@ -91,7 +92,8 @@ class Flows:
         cells = (record.cells.get(field, "").strip() for field, own in record.layout if own == role)
         return next((cell for cell in cells if cell and fold(cell) not in self._blanks), "")
 
-    def _parts(self, cell: str, role: str) -> Iterator[tuple[int, int]]:
+    def parts(self, cell: str, role: str) -> Iterator[tuple[int, int]]:
+        """The span of each element in a cell."""
         separator = self._columns[role].separator
         cuts = [edge for match in separator.finditer(fold(cell)) for edge in match.span()] if separator else []
         edges = [0, *cuts, len(cell)]

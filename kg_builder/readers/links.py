@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations
 from pathlib import Path
 
-from extractors.cases.flows import FlowRules
+from extractors.cases.flows import Flows
 from graph.errors import InputError
 from graph.folding import fold
 from kg_builder.pack import ARCHITECTURE_PACK, Pack
@@ -39,7 +39,7 @@ HEADERS = {
     "target": ["接收方", "目的", "终点", "target name", "destination", "receiver", "to"],
     "source_type": ["发送方类型"],
     "target_type": ["接收方类型", "destination type"],
-    "same": ["是否相同", "相同", "标签", "label", "match", "is_same"],
+    "same": ["是否相同", "相同", "标签", "label", "match", "is_same", "是否匹配", "是否一致"],
     "type": ["类型"],
     "family": ["易混组"],
     "split": ["划分"],
@@ -54,6 +54,7 @@ def read_links(paths: Sequence[Path], notes: list[str], columns: Mapping[str, st
     families = defaultdict(list)
     purposes: dict[Purpose, str] = {}
     problems = []
+    unread: dict[tuple[str, str], set[bool | None]] = defaultdict(set)
     for row in read_rows(paths, ListMatcher(HEADERS, roles, _pair_columns, columns or {}), notes):
         try:
             purpose, found = _pairs(row)
@@ -62,10 +63,16 @@ def read_links(paths: Sequence[Path], notes: list[str], columns: Mapping[str, st
             continue
         purposes.setdefault(purpose, row.file)
         pairs += found
+        for header, cell in row.others.items() if purpose == "normalising" else ():
+            unread[row.file, header].add(VERDICTS.get(fold(cell.strip())))
         if "aliases" in row.roles and (name := row.get("text") or row.get("right")):
             terms[name] = ""
             families[row.file, row.get("family") or name].append(Pair(name, "", False, row.get("type"), _split(row)))
-    refuse(problems)
+    doubtful = (place for place, verdicts in unread.items() if verdicts == {True, False})
+    refuse(
+        problems
+        + [f"{file}: if {name} says which pairs match, call it `same`; else delete it" for file, name in doubtful]
+    )
     for family in families.values():
         for place, member in enumerate(family):
             pairs += [member._replace(right=other.left) for other in family[place + 1 : place + 1 + MOST_RIVALS]]
@@ -83,10 +90,13 @@ def _pairs(row: Row) -> tuple[Purpose, list[Pair]]:
         if not name and row.listed("aliases"):
             raise InputError("aliases with no name")
         return "merging", [Pair(alias, name, True, label, split) for alias in row.listed("aliases")]
+    verdict = VERDICTS.get(fold(row.get("same"))) if "same" in row.roles else True
+    if verdict is None:
+        raise InputError(f"{row.get('same')!r} does not say whether the two are the same; write 1 or 0")
     if len(row.roles & {*VIEWS, *ENDS}) > 1:
         elements = sorted(_elements(row), key=lambda element: list(VIEWS).index(element[0]))
         crossing = ((one, other) for one, other in combinations(elements, 2) if one[0] != other[0])
-        return "mapping", [Pair(left, right, True, VIEWS[view], split) for (_, left), (view, right) in crossing]
+        return "mapping", [Pair(left, right, verdict, VIEWS[view], split) for (_, left), (view, right) in crossing]
     sides = [role for role in ("left", "text", "right") if role in row.roles]
     if len(sides) < 2:
         raise InputError("not a pair; give the columns left and right, name and aliases, or those of a flow table")
@@ -96,24 +106,26 @@ def _pairs(row: Row) -> tuple[Purpose, list[Pair]]:
     if "same" not in row.roles:
         terms = [term.strip() for term in right.split("##") if fold(term.strip()) not in BLANKS]
         return "normalising", [Pair(left, term, True, label, split) for term in terms or [""]]
-    if (verdict := VERDICTS.get(fold(row.get("same")))) is None:
-        raise InputError(f"{row.get('same')!r} does not say whether the two are the same; write 1 or 0")
     return "merging", [Pair(left, right, verdict, label, split)]
 
 
 def _elements(row: Row) -> Iterator[tuple[str, str]]:
-    yield from ((view, name) for view in VIEWS if (name := row.get(view)))
-    rules = _flow_rules()
-    for end in (end for end in ENDS if row.get(end)):
+    flows, rules = _flows(), _flows().rules
+
+    def named(role: str) -> list[str]:
+        return [cell[start:end] for cell in row.cells.get(role, ()) for start, end in flows.parts(cell, role)]
+
+    yield from ((view, name) for view in VIEWS for name in named(view))
+    for end in (end for end in ENDS if named(end)):
         type_ = rules.view_of(row.get(f"{end}_type")) if row.get(f"{end}_type") else rules.physical
         if type_ is None:
             raise InputError(f"{row.get(f'{end}_type')!r} is not a function, a logical element or a physical one")
-        yield next(view for view, own in VIEWS.items() if own == type_), row.get(end)
+        yield from ((view, name) for view, own in VIEWS.items() if own == type_ for name in named(end))
 
 
 @cache
-def _flow_rules() -> FlowRules:
-    return Pack(ARCHITECTURE_PACK).flows.rules
+def _flows() -> Flows:
+    return Pack(ARCHITECTURE_PACK).flows
 
 
 def _split(row: Row) -> str:
@@ -133,4 +145,4 @@ def _pair_columns(columns: list[list[str]]) -> list[str]:
 
 
 def _holds_verdicts(cells: list[str]) -> bool:
-    return len(cells) > 2 and all(fold(cell) in VERDICTS for cell in cells[1:])
+    return 5 * sum(fold(cell) in VERDICTS for cell in cells[1:]) > 3 * sum(map(bool, cells[1:]))

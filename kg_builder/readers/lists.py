@@ -9,14 +9,14 @@ from typing import NamedTuple
 from extractors.fields import Column
 from graph.errors import InputError
 from graph.files import find_files
-from graph.folding import fold
+from graph.folding import fold, normalise
 from kg_builder.paths import printable
 from kg_builder.readers.formats import read_file, reason_to_skip, unmatched_columns
 from kg_builder.readers.headers import GUESSED, HEADER_ROWS, SURE, Header, HeaderMatcher, Match
 from linkers.wording import LONGEST_NAME
 
 CODE = re.compile(r"[A-Z]{0,4}[\d\W_]+[A-Z\d\W]{0,4}")
-NAME_HEADER = re.compile(r"[^,。]{0,10}(?:名称|术语|清单|列表)|(?:\w+[ _]){1,2}NAMES?")
+NAME_HEADER = re.compile(r"[^,。]{0,10}(?:名称|术语|清单|列表)|(?:\w+[ _]){0,2}NAMES?")
 SEVERAL = re.compile(r"[|｜;；、\n]|##")
 BLANKS = {"", "-", "--", "—", "/", "无", "N/A", "NULL", "NONE", "#N/A"}
 PROBLEMS_SHOWN = 20
@@ -29,9 +29,11 @@ class Row(NamedTuple):
     file: str
     where: str
     cells: dict[str, list[str]]
-    """By role, the best-fitting column first."""
+    """By role, the best-fitting column first, blank or not."""
     roles: frozenset[str]
     """Those that its table has."""
+    others: dict[str, str]
+    """By header, the cells that have no role."""
 
     def get(self, role: str) -> str:
         return next(iter(self.cells.get(role, ())), "")
@@ -55,10 +57,12 @@ class ListMatcher(HeaderMatcher):
         }
         super().__init__(columns, leads=names, choices=choices)
         self._unheaded = unheaded
+        self._numbered = {normalise(h): role for role, own in headers.items() for h in own if h[-1].isdigit()}
 
     def match(self, header: str) -> Match | None:
         """A first name such as 路侧设备 must not pass for a header, as it would in a log."""
-        found = super().match(header)
+        is_numbered = normalise(header) in self._numbered.keys() - self.choices.keys()
+        found = Match(self._numbered[normalise(header)], 0) if is_numbered else super().match(header)
         if found and found.rank < GUESSED:
             return found
         return Match("text", GUESSED) if NAME_HEADER.fullmatch(fold(header)) else None
@@ -66,6 +70,9 @@ class ListMatcher(HeaderMatcher):
     def find(self, rows: Sequence[Sequence[str]]) -> Header | None:
         header = super().find(rows)
         filled = [row for row in rows[:HEADER_ROWS] if any(row)]
+        if header and len(header.names) == 1 and header.names != filled[0] and not self.choices:
+            # Under other lines, a word such as 设备 is one more name.
+            header = header if NAME_HEADER.fullmatch(fold(header.names[0])) else None
         if header or not filled or self.choices:
             return header
         width, count = Counter(map(len, filled)).most_common(1)[0]
@@ -91,12 +98,12 @@ def read_rows(paths: Sequence[Path], matcher: ListMatcher, notes: list[str]) -> 
             for where, cells, layout, _ in reading.records:
                 by_role = defaultdict(list)
                 for field, role in sorted(layout, key=lambda item: _rank(matcher, item[0])):
-                    if cell := cells.get(field, "").strip():
-                        by_role[role].append(cell)
-                row = Row(name, where, dict(by_role), frozenset(role for _, role in layout))
+                    by_role[role].append(cells.pop(field, "").strip())
+                others = {field.removeprefix("col_"): cell for field, cell in cells.items()}
+                row = Row(name, where, dict(by_role), frozenset(by_role), others)
                 if any(len(row.get(role)) > LONGEST_NAME for role in matcher.leads - {"aliases"}):
                     problems.append(row.error(f"a name is over {LONGEST_NAME} characters"))
-                elif list(cells) == ["text"] and "\t" in row.get("text"):
+                elif layout == (("text", "text"),) and "\t" in row.get("text"):
                     problems.append(row.error("several columns and no header that is known; add one, such as name"))
                 else:
                     yield row
@@ -105,6 +112,8 @@ def read_rows(paths: Sequence[Path], matcher: ListMatcher, notes: list[str]) -> 
             continue
         problems += [f"{name}, {where}: {reason}" for where, reason in reading.problems]
         notes += [f"{name}, {note}" for note in reading.notes]
+        if len(reading.headers) == 1 and any(_rank(matcher, header) == GUESSED for header in reading.columns):
+            notes.append(f"{name}: {next(iter(reading.columns))} was read as a header, not a name")
         reports.append(reading.report())
     refuse(problems or [f"No file has the header {header}." for header in unmatched_columns(matcher.choices, reports)])
 

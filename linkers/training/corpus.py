@@ -5,6 +5,8 @@ from collections import defaultdict
 from itertools import combinations
 from typing import NamedTuple
 
+import networkx as nx
+
 from extractors.model_folder import Card
 from graph.errors import KgError
 from graph.folding import normalise
@@ -19,7 +21,10 @@ LEAST_REHEARSED = 3000
 
 class LinkCorpus(NamedTuple):
     links: Links
-    """Every pair has a split: `train`, `dev` or `test`; or `earlier` and `earlier-dev`, of the starting model."""
+    """Every pair has a split: `train`, `dev`, `test`, or `repeated` where training would give a held-out one away.
+
+    The starting model's are `earlier` and `earlier-dev`.
+    """
     manifest: LinkManifest
 
     def text(self, name: str) -> str:
@@ -42,13 +47,14 @@ class LinkCorpus(NamedTuple):
         if self.links.purpose != "merging":
             links = sorted({(pair.left, pair.right) for pair in pairs if pair.is_link and pair.right})
             return Known(links=links, terms=self.links.views())
-        denied = {
-            tuple(sorted(map(self.text, pair[:2]))) for pair in pairs if not pair.is_link and pair.split == "train"
-        }
-        groups = (sorted(set(map(self.text, wordings))) for wordings in things(pairs).values())
-        return Known(
-            aliases=[group for group in groups if len(group) > 1 and denied.isdisjoint(combinations(group, 2))]
-        )
+        own = (pair for pair in pairs if not pair.is_link and not pair.split.startswith("earlier"))
+        denied = {tuple(sorted(map(self.text, pair[:2]))) for pair in own}
+        # Two lists that share two wordings tell of one thing. One shared wording may have two meanings.
+        ties: nx.Graph[tuple[str, str]] = nx.Graph()
+        for wordings in things(pairs).values():
+            nx.add_path(ties, combinations(sorted(set(map(self.text, wordings))), 2))
+        groups = sorted(sorted({text for tie in tied for text in tie}) for tied in nx.connected_components(ties))
+        return Known(aliases=[group for group in groups if denied.isdisjoint(combinations(group, 2))])
 
 
 def prepare(links: Links, recipe: LinkRecipe, command: str) -> LinkCorpus:
@@ -62,7 +68,12 @@ def prepare(links: Links, recipe: LinkRecipe, command: str) -> LinkCorpus:
         links = _with_split(links, recipe.dev_share or default_share(links.part("", "train")), "dev", recipe.seed)
     asked = {key for pair in links.part("dev", "test").pairs for key in _keys(pair, links)}
     pairs = [pair._replace(split=pair.split or "train") for pair in links.pairs]
-    links = links._replace(pairs=[p for p in pairs if p.split != "train" or asked.isdisjoint(_keys(p, links))])
+    links = links._replace(
+        pairs=[
+            p if p.split != "train" or asked.isdisjoint(_keys(p, links)) else p._replace(split="repeated")
+            for p in pairs
+        ]
+    )
     if not any(pair.is_link and pair.right for pair in links.part("train", "earlier").pairs):
         raise KgError("Every pair is in the dev part too. Give --dev other pairs, or leave it out.")
 

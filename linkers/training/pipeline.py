@@ -171,7 +171,7 @@ def _compact(
 
 
 def _finish(job: Job, manifest: LinkManifest, embed: Embed, folder: Path) -> None:
-    """Calibrates and scores. Only then do the dev part's links join the known ones, where they are links."""
+    """Calibrates and scores. Only then do the dev part's links join the known ones."""
     corpus, links = job.corpus, job.corpus.links
     model = LinkModel(manifest, embed, lambda: corpus.known("train", "earlier"))
     if links.purpose != "mapping" and not manifest.is_cosine:
@@ -180,7 +180,7 @@ def _finish(job: Job, manifest: LinkManifest, embed: Embed, folder: Path) -> Non
     manifest.card.scores["dev"] = score(
         model, links.part("dev") if links.part("dev").pairs else links.part("earlier-dev"), links
     )
-    known = corpus.known("train", "earlier", *["dev"] * (links.purpose != "merging"))
+    known = corpus.known("train", "earlier", "dev", "earlier-dev", *["repeated"] * (not links.part("test").pairs))
     known.model_copy(update={"edits": model.known.edits}).write(folder)
     if manifest.is_cosine and links.part("test").pairs:
         manifest.card.scores["test"] = score(model, links.part("test"), links)

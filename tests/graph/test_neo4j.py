@@ -8,6 +8,7 @@ from neo4j import GraphDatabase
 
 from graph.store import projection
 from kg_builder import KgError, Workspace
+from kg_builder.pack import Pack
 from tests.helpers import HEADER, OTHER_ROWS, ROWS, WORK_ORDERS, many_rows, write, write_log
 from tools import neo4j_server
 from tools.neo4j_compare import differences
@@ -194,3 +195,21 @@ def test_stated_relations_follow_their_records(cypher, workspace, own_pack):
         step()
         assert not workspace.sync()["compared_in_full"]
         assert differences(workspace) == []
+
+
+def test_merges_decisions_and_proposals_follow_the_change_log(cypher, workspace):
+    sample = Path(shutil.copytree(Pack("ats").folder / "sample", "sample"))
+    workspace.build(sample / "数据流.csv", "ats")
+    for step in (
+        lambda: workspace.build(sample, "ats"),
+        lambda: workspace.review.accept(workspace.review.queue(type="Function")["items"][0]["id"]),
+        lambda: workspace.review.split("交通事件的位置"),
+        lambda: workspace.review.merge("可变情报板", "可变信息标志"),
+        lambda: workspace.review.undo(2),
+        lambda: workspace.remove(sample / "元素清单.csv"),
+    ):
+        step()
+        assert not workspace.sync()["compared_in_full"]
+        assert differences(workspace) == []
+    docs = (Path(__file__).parents[2] / "docs/ats.md").read_text(encoding="utf-8")
+    assert ["核实交通事件", "评估事件影响"] in cypher(docs.partition("```cypher")[2].partition("```")[0])

@@ -137,3 +137,9 @@ def test_frame_loads(workspace, real_data):
     assert (result["counts"]["Case"], [file["problems"] for file in result["files"]]) == (2142, [[], []])
     flow = workspace.flows("fd.e-green_wave_request")["flows"][0]
     assert (flow["senders"], flow["receivers"]) == (["Emergency Vehicle Driver"], ["Manage use of Emergency Vehicle"])
+
+
+def test_identical_lists_named_for_two_views_are_not_copies(workspace):
+    workspace.build([write(name, "名称\n收费\n") for name in ("功能清单.csv", "设备清单.csv")], "ats")
+    workspace.remove("功能清单.csv")
+    assert (Graph(workspace).names("Function"), Graph(workspace).names("PhysicalElement")) == ([], ["收费"])

@@ -79,6 +79,8 @@ def test_map_learns_from_known_links_in_either_direction_and_writes_a_matrix():
             "merging",
             [("乙", "甲", True), ("丙", "甲", True), ("甲", "丁", False)],
         ),
+        ("名称1,名称2,same\n甲,乙,0\n", "merging", [("甲", "乙", False)]),
+        ("功能,设备\n甲,乙、丙\n丁,无\n", "mapping", [("甲", "乙", True), ("甲", "丙", True)]),
         ("功能,数据流,设备\n甲,乙,丙\n", "mapping", [("乙", "甲", True), ("乙", "丙", True), ("甲", "丙", True)]),
         (
             "source,source_type,flow,target\n甲,function,乙,丙\n",
@@ -95,3 +97,22 @@ def test_pairs_alias_lists_and_flow_tables(text, purpose, pairs):
 def test_every_bad_pair_is_named_with_its_row():
     with pytest.raises(KgError, match=r"a.csv, row 2: 'maybe'.*\n.*row 3: a name of the pair is missing"):
         read_links([write("a.csv", "left,right,same\n甲,乙,maybe\n,乙,1\n")], [])
+
+
+@pytest.mark.parametrize("text", ["left,right,对吗\n甲,乙,1\n发送器,接收器,0\n", "甲,乙,1\n丙,丁,\n发送器,接收器,0\n"])
+def test_a_column_of_verdicts_is_never_passed_over(text):
+    with pytest.raises(KgError, match="same"):
+        read_links([write("a.csv", text)], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "notes"),
+    [
+        ("道岔\n信号机\n设备\n轨道电路\n", ["道岔", "信号机", "设备", "轨道电路"], 0),
+        ("road name\nspeed limit\n", ["speed limit"], 1),
+        ("编号,名称,功能\n1,雷达,测速\n2,,发布信息\n", ["雷达"], 0),
+    ],
+)
+def test_no_name_is_lost_or_made_up_in_silence(text, names, notes):
+    said = []
+    assert ([item.name for item in read_names([write("a.csv", text)], said)], len(said)) == (names, notes)

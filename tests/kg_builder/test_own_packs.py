@@ -1,6 +1,8 @@
+import re
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,7 @@ from extractors.examples import triples
 from extractors.tagger import WINDOW, Tagger
 from graph import naming
 from graph.records import Passage
+from graph.store import database
 from kg_builder import KgError, Workspace
 from tests.extractors.training.tiny import ENGLISH
 from tests.helpers import OTHER_ROWS, WORK_ORDERS, Graph, exported, write, write_labels, write_log
@@ -84,9 +87,12 @@ def test_a_workspace_of_format_1_is_read_as_it_is_and_upgraded_by_a_build(own_pa
     workspace.build(write_log("a.csv"), "railway")
     before = exported(workspace)
     with closing(sqlite3.connect(workspace.folder / "workspace.sqlite")) as db:
-        db.executescript("DROP TABLE statements; DROP TABLE statement_types; DROP TABLE raw_relations")
+        added = re.findall(r"TABLE (\w+)", Path(database.__file__).with_name("format_2.sql").read_text("utf-8"))
+        db.executescript("".join(f"DROP TABLE {table};" for table in added))
         db.execute("PRAGMA user_version = 1")
         assert exported(workspace) == before
+        assert workspace.diagnose("道岔反位无表示")["cases"] == 1
+        assert workspace.review.queue() == {"waiting": 0, "items": [], "is_current": False}
         assert db.execute("PRAGMA user_version").fetchone() == (1,)
     workspace.build(write("b.txt", TEXT), own_pack)
     assert len(stated(workspace)) == 4
@@ -100,8 +106,8 @@ def test_an_english_pack_from_the_command_line(kg):
     log = write_log("a.csv", [["Replace oil pump2 - worn"], ["check Oil Pump3 - leaking"]], ["Short text"])
     kg("build", log, "--pack", "orders")
     assert Graph(Workspace()).names("Position") == ["oil pump"]
-    for verb in (["diagnose", "worn"], ["report"]):
-        assert "needs a pack of faults" in kg(*verb, code=2).stderr
+    assert "needs a pack of faults" in kg("diagnose", "worn", code=2).stderr
+    assert "has no report" in kg("report", code=2).stderr
     assert "not empty" in kg("pack", "new", "orders", "--from", labels, code=2).stderr
     assert (
         "does not tag"

@@ -158,3 +158,17 @@ def test_a_contradictory_register_is_refused_and_not_remembered(built, rows, mes
 def test_diagnose_finds_a_symptom_in_other_words(workspace):
     workspace.build(write_log("a.csv", [["2024-05-01", "青岚站", "工作站画面卡死", "内存不足", "重启"]]), "railway")
     assert [cause["name"] for cause in workspace.diagnose("工作站界面卡住")["causes"]] == ["内存不足"]
+
+
+def test_a_part_can_be_merged_into_its_joint_item(workspace):
+    workspace.build(devices("a.csv", ["1号道岔", "1/3号道岔"]), "railway")
+    workspace.review.merge("1号道岔", "1/3号道岔")
+    assert Graph(workspace).names("Position") == ["1/3号道岔", "3号道岔", "道岔"]
+
+
+def test_a_merge_into_one_term_is_overruled_by_a_merge_into_another(workspace):
+    workspace.build(devices("a.csv", ["小盒子"]), "railway")
+    for term in ("电源屏", "控制台"):
+        workspace.review.merge("小盒子", term)
+    assert workspace.review.show("小盒子")["name"] == "控制台"
+    assert [row["state"] for row in workspace.review.decisions()] == ["overruled", "active"]

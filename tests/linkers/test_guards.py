@@ -20,6 +20,12 @@ def model():
     [
         "1号道岔/7号道岔",
         "一工区/二工区",
+        "1、2号电源屏/12号电源屏",
+        "DC-24V电源/DC+24V电源",
+        "有表示无电流/无表示有电流",
+        "车载给地面的消息/地面给车载的消息",
+        "车载->地面消息/地面->车载消息",
+        "车地通信数据/地车通信数据",
         "K128+300/K128+800",
         "2023年/2024年",
         "+24V电源故障/-24V电源故障",
@@ -64,7 +70,7 @@ def test_no_guard_parts_these(model, pair):
 
 
 def test_the_shipped_linker_merges_english_only_by_its_spelling(model):
-    pairs = [("Oil Pumps", "the oil_pump"), ("oil pump", "fuel pump"), ("travel time", "journey time")]
+    pairs = [("Oil Pumps", "the oil_pump"), ("oil pump", "fuel pump"), ("ETCS gateway", "ETC gateway")]
     assert (judge_names(model, pairs) >= model.manifest.sure).tolist() == [True, False, False]
 
 

@@ -110,7 +110,7 @@ def test_bad_settings_are_refused(home, options, message):
 
 def test_training_overwrites_no_other_folder(home, trained):
     for folder in (write("papers/thesis.txt", "…").parent, trained["teacher"]):
-        with pytest.raises(KgError, match="not a compact model's folder"):
+        with pytest.raises(KgError, match="not a compact tagger's folder"):
             train(home, folder)
     with pytest.raises(KgError, match="training starts from"):
         train(home, trained["model"], start=trained["model"])
