@@ -115,8 +115,8 @@ def _opposed(name: str, other: str, opposites: Opposites) -> bool:
 def _denies(name: str, other: str) -> bool:
     """无表示 denies 有表示 and 表示, but not 表示丢失, which has a bad word of its own."""
     if not CHINESE.search(name):
-        words, others = name.split(), set(other.split())
-        return any(re.sub("^(?:UN|IN|IM|DIS|DE|AB|NON)", "", word) in others for word in set(words) - others)
+        words, plain = name.split(), set(other.split())
+        return any(re.sub("^(?:UN|IN|IM|DIS|DE|AB|NON)", "", word) in plain for word in set(words) - plain)
     own, others = ([(m[m.lastindex or 0], m.span()) for m in NEGATED.finditer(text)] for text in (name, other))
     for denied, (start, end) in own:
         if denied in other and all(denied != word for word, _ in others):

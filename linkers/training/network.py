@@ -59,7 +59,7 @@ class Siamese(InputModule):
     """The network as a module of sentence-transformers."""
 
     def __init__(self, network: NameNetwork, alphabet: Alphabet) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.network, self.alphabet = network.to(DEVICE), alphabet
 
     def preprocess(self, inputs: Sequence[Any], prompt: str | None = None, **kwargs: Any) -> dict[str, Any]:

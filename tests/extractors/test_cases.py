@@ -181,6 +181,7 @@ def test_cost_is_linear_in_a_very_long_cell(build, unit):
     def seconds(count):
         # timeit turns off the cycle collector, one pass of which can outlast the work.
         text = "".join(unit.format(n=n + 1000) for n in range(count))
-        return min(timeit.repeat(lambda: build(text=text), timer=time.process_time, number=1, repeat=3))
+        return min(timeit.repeat(lambda: build(text=text), timer=time.process_time, number=1, repeat=2))
 
-    assert seconds(4000) < 20 * seconds(500)
+    # Both sizes overflow the cache of compiled patterns, which would flatter a smaller one.
+    assert seconds(4200) < 15 * seconds(700)

@@ -78,7 +78,7 @@ def test_extract_gives_a_line_for_each_text(kg):
     [
         ("status", "There is no workspace"),
         ("build missing.csv --pack railway", "does not exist"),
-        ("build a.csv --pack trams", "one of: railway"),
+        ("build a.csv --pack trams", "one of: ats, railway"),
         ("build a.csv --pack railway --column 甲", "HEADER=ROLE"),
         ("build a.csv --pack railway --column 甲=colour", "Roles: text"),
         ("build odd.csv --pack railway", "甲, 乙"),
@@ -119,13 +119,17 @@ import sys
 def refuse(event, _):
     if event.startswith("socket."): raise OSError("no network")
 sys.addaudithook(refuse)
-sys.modules.update(torch=None, transformers=None, onnx=None)
+class Absent:
+    def find_spec(self, name, *_):
+        if name in ("torch", "transformers", "onnx"): raise ImportError(name)
+sys.meta_path.insert(0, Absent())
 import kg_builder.cli.app, kg_builder
 assert "numpy" not in sys.modules
 w = kg_builder.Workspace("offline")
 w.build("a.csv", "railway", model="moved")
 assert w.diagnose("道岔反位无表示")["causes"]
 w.report()
+assert kg_builder.link("a.csv", "a.csv")[0]["linked"] and kg_builder.map_elements("a.csv", "a.csv")
 try:
     kg_builder.train(sys.argv[1], "m")
 except kg_builder.KgError as error:

@@ -95,7 +95,7 @@ def test_a_collapsed_model_is_not_saved(home, tmp_path):
     ("options", "message"),
     [
         ({"encoder": "./nothing"}, r"--encoder.*local folder.*HF_ENDPOINT"),
-        ({"head": "transformer", "epochs": 0}, r"head: .*bigru.*\nepochs: "),
+        ({"head": "transformer", "epochs": 0}, r"epochs: .*\nhead: .*bigru"),
         ({"heads": "gru"}, "no such setting"),
         ({"preset": "bert"}, "roberta-bigru-crf"),
         ({"quick": True}, "--quick trains no teacher"),
