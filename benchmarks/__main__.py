@@ -13,11 +13,11 @@ def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "accuracy": lambda: accuracy.measure(scratch, options.teacher, options.data),
         "extract": lambda: extraction.measure(scratch, options.teacher),
-        "build": lambda: building.measure(scratch),
-        "questions": lambda: building.measure_questions(scratch),
+        "build": lambda: building.measure(scratch, options.records),
+        "questions": lambda: building.measure_questions(scratch, options.records),
         "merging": lambda: resolving.measure_accuracy(),
         "resolve": lambda: resolving.measure(scratch, options.names),
-        "sync": lambda: syncing.measure(scratch),
+        "sync": lambda: syncing.measure(scratch, options.records),
     }
     on_public_corpora: dict[str, Callable[[], None]] = {
         "training": lambda: training.measure_accuracy(sets(), options.models, options.seeds),
@@ -35,6 +35,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="the folder that holds faults/ and ner/, the real data")
     parser.add_argument("--models", type=Path, default=Path("../benchmark-models"), help="keeps what is trained")
     parser.add_argument("--seeds", type=int, default=1, help="of each trained model")
+    parser.add_argument("--records", type=int, default=100_000, help="how many to build")
     parser.add_argument("--names", type=int, default=200_000, help="how many to resolve")
     options = parser.parse_args()
     if on_public_corpora.keys() & options.only and not options.data:

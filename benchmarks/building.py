@@ -9,21 +9,20 @@ from benchmarks.measure import kg, row, table
 from benchmarks.records import write_log
 from kg_builder import Workspace
 
-RECORDS = 100_000
 QUESTION = "道岔反位无表示"
 
 
-def built_workspace(scratch: Path) -> Path:
+def built_workspace(scratch: Path, records: int) -> Path:
     folder = scratch / "short"
     if not folder.exists():
-        write_log(scratch / "short.csv", RECORDS, longest=50)
+        write_log(scratch / "short.csv", records, longest=50)
         kg("build", scratch / "short.csv", "--pack", "railway", "-w", folder)
     return folder
 
 
-def measure(scratch: Path) -> None:
+def measure(scratch: Path, records: int) -> None:
     table(
-        f"Building {RECORDS:,} distinct records",
+        f"Building {records:,} distinct records",
         "Mean length",
         "Extract, s",
         "Build, s",
@@ -35,7 +34,7 @@ def measure(scratch: Path) -> None:
     # Short records are the harder case: tagging is then the smallest share of the work.
     for name, longest in (("short", 50), ("long", 320)):
         log = scratch / f"{name}.csv"
-        length = write_log(log, RECORDS, longest) / RECORDS
+        length = write_log(log, records, longest) / records
         alone = kg("extract", log, "--pack", "railway").seconds
         first, again = (kg("build", log, "--pack", "railway", "-w", scratch / name) for _ in range(2))
         ratio, share = f"{first.seconds / alone:.2f}x", f"{again.seconds / first.seconds:.1%}"
@@ -50,10 +49,10 @@ def measure(scratch: Path) -> None:
         )
 
 
-def measure_questions(scratch: Path) -> None:
+def measure_questions(scratch: Path, records: int) -> None:
     write_log(scratch / "small.csv", 1000, longest=50, seed=1)
     kg("build", scratch / "small.csv", "--pack", "railway", "-w", scratch / "small")
-    folders = [scratch / "small", built_workspace(scratch)]
+    folders = [scratch / "small", built_workspace(scratch, records)]
     report, export = scratch / "report.xlsx", scratch / "export.jsonl"
     verbs: dict[str, tuple[list[object], Callable[[Workspace], object]]] = {
         "diagnose": ([QUESTION], lambda workspace: workspace.diagnose(QUESTION)),
@@ -62,7 +61,7 @@ def measure_questions(scratch: Path) -> None:
         "export": (["-o", export], lambda workspace: workspace.export(export)),
     }
     table(
-        "Other verbs, seconds", "", "Command, 1,000 records", "API, 1,000", f"Command, {RECORDS:,}", f"API, {RECORDS:,}"
+        "Other verbs, seconds", "", "Command, 1,000 records", "API, 1,000", f"Command, {records:,}", f"API, {records:,}"
     )
     for verb, (arguments, call) in verbs.items():
         times = []

@@ -19,8 +19,8 @@ WARM_UP_RECORDS = 25_000
 PASSWORD = "benchmark-password"
 
 
-def measure(scratch: Path) -> None:
-    whole, small = Workspace(built_workspace(scratch)), Workspace(scratch / "warm-up")
+def measure(scratch: Path, records: int) -> None:
+    whole, small = Workspace(built_workspace(scratch, records)), Workspace(scratch / "warm-up")
     write_log(scratch / "warm-up.csv", WARM_UP_RECORDS, longest=50, seed=3)
     small.build(scratch / "warm-up.csv", "railway")
     small.export(small.folder / "export.jsonl")

@@ -14,7 +14,8 @@ from kg_builder.readers.links import read_links
 from kg_builder.readers.names import read_names
 from linkers import matching
 from linkers.model import LinkModel
-from linkers.ranking import SHORTLIST, Item, Ranker
+from linkers.ranking import SHORTLIST, Ranker
+from linkers.wording import Item
 
 Note = Callable[[str], object]
 

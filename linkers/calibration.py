@@ -12,8 +12,9 @@ from linkers.judging import evidence, judge, relating_evidence, to_weigh, worded
 from linkers.matching import Ranking, fit_logistic, learn_weights, rank
 from linkers.model import LinkModel, all_cosines, highest
 from linkers.pairs import Links, Pair, with_random_negatives
-from linkers.ranking import UNTRAINED, Item, Ranker
+from linkers.ranking import UNTRAINED, Ranker
 from linkers.scoring import Question, questions
+from linkers.wording import Item
 
 PRECISION = 0.985
 """Of automatic merges on the dev part, counting one false merge more than it shows."""

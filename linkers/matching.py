@@ -13,7 +13,8 @@ from extractors.decoding import Floats
 from linkers.judging import judge_names
 from linkers.model import LinkModel
 from linkers.model_folder import LinkManifest, Weights
-from linkers.ranking import SHORTLIST, UNTRAINED, Item, Ranker, Shortlist
+from linkers.ranking import SHORTLIST, UNTRAINED, Ranker, Shortlist
+from linkers.wording import Item
 
 PARTS = re.compile(r"[+＋;；](?![\d\s.()（）]*$)")
 ENOUGH_TO_LEARN = 15

@@ -12,6 +12,7 @@ from extractors.decoding import Floats, Ints
 from linkers.lexicon import Lexicon, prose_grams, shared_parts
 from linkers.model import LinkModel, all_cosines, highest, logistic
 from linkers.model_folder import Weights
+from linkers.wording import Item
 
 UNTRAINED: Weights = {
     "bias": -4.0,
@@ -30,13 +31,6 @@ NEAREST = 3
 BLOCK_CELLS = 1_000_000
 SHARPNESS = {"cosine": 20.0, "spelling": 10.0}
 PARTS_SHOWN = 4
-
-
-class Item(NamedTuple):
-    name: str
-    description: str = ""
-    neighbours: tuple[str, ...] = ()
-    """Other left names that it works with, whose links hint at its own."""
 
 
 class Shortlist(NamedTuple):

@@ -14,7 +14,7 @@ from linkers.judging import judge_names, relate
 from linkers.matching import Ranking, link
 from linkers.model import LinkModel
 from linkers.pairs import Links, Pair, with_random_negatives
-from linkers.ranking import Item
+from linkers.wording import Item
 
 RANKS_SCORED = 100
 PUBLISHED_THRESHOLD = 0.5

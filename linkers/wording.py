@@ -22,6 +22,15 @@ STUTTER = re.compile(r"([\u4e00-\u9fff]{2,12})\1")
 ARTICLES = {"the", "an", "of"}
 
 
+class Item(NamedTuple):
+    """An entry of a list."""
+
+    name: str
+    description: str = ""
+    neighbours: tuple[str, ...] = ()
+    """Other left names that it works with, whose links hint at its own."""
+
+
 class Wording(NamedTuple):
     text: str
     """What the network reads."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from graph.errors import InputError
 from kg_builder.readers.lists import ListMatcher, holds_codes, read_rows
-from linkers.ranking import Item
+from linkers.wording import Item
 
 MOST_NAMES = 200_000
 NAME = [

@@ -124,8 +124,8 @@ class Absent:
         if name in ("torch", "transformers", "onnx"): raise ImportError(name)
 sys.meta_path.insert(0, Absent())
 import kg_builder.cli.app, kg_builder
-assert "numpy" not in sys.modules
 w = kg_builder.Workspace("offline")
+assert "numpy" not in sys.modules
 w.build("a.csv", "railway", model="moved")
 assert w.diagnose("道岔反位无表示")["causes"]
 w.report()

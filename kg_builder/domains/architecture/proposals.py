@@ -12,8 +12,8 @@ from graph.store.spellings import Spellings
 from kg_builder.domains.architecture.model import Architecture, Element, Mapping
 from linkers.matching import rank, weights_for
 from linkers.model import LinkModel
-from linkers.ranking import Item, Ranker
-from linkers.wording import LONGEST_NAME
+from linkers.ranking import Ranker
+from linkers.wording import LONGEST_NAME, Item
 
 PROPOSED = 3
 LEAST_SCORE = 0.1
