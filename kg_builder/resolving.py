@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from kg_builder.likenesses import Likenesses
 
 VERSION = 1
+SURE_ELSEWHERE = 0.85
+"""The shipped linker's threshold in a pack of the user's own, for whose names it was not calibrated."""
 
 
 def merging_manifest(folder: Path) -> LinkManifest:
@@ -46,6 +48,8 @@ class Resolver:
         self._stored = stored_linker(db, pack.name)
         self.folder = locate(self._stored.model, workspace) if self._stored.model else SHIPPED_LINKER
         self.manifest = merging_manifest(self.folder)
+        if pack.file.domain == "general" and self.folder == SHIPPED_LINKER:
+            self.manifest.sure = max(self.manifest.sure, SURE_ELSEWHERE)
         self._registers = {path: rows for (own, path), rows in registers(db).items() if own == pack.name}
         self.register = as_register(pack, self._registers)
 
