@@ -29,6 +29,12 @@ class Column(Settings):
     pattern: re.Pattern[str] | None = None
     """Where an entity or duration is also found in running text: the last group that matches."""
 
+    def spans(self, folded: str) -> list[tuple[int, int]]:
+        """Of a cell's parts, between its separators."""
+        cuts = [edge for match in self.separator.finditer(folded) for edge in match.span()] if self.separator else []
+        edges = [0, *cuts, len(folded)]
+        return list(zip(edges[::2], edges[1::2], strict=True))
+
 
 class Segment(NamedTuple):
     """A stretch of one cell."""

@@ -55,15 +55,15 @@ def _overlaps(a: Mention, b: Mention) -> bool:
 
 def _summary(tally: Tally) -> dict[str, Any]:
     """Micro averages, with `macro` over every label that was wanted or given."""
-    by_label = {label: _measures(*(counter[label] for counter in tally)) for label in sorted(tally[1] | tally[2])}
+    by_label = {label: measures(*(counter[label] for counter in tally)) for label in sorted(tally[1] | tally[2])}
     macro = {name: fmean([scores[name] for scores in by_label.values()] or [0]) for name in MEASURES}
-    return _rounded(_measures(*(counter.total() for counter in tally))) | {
-        "macro": _rounded(macro),
-        "by_label": {label: _rounded(scores) for label, scores in by_label.items()},
+    return rounded(measures(*(counter.total() for counter in tally))) | {
+        "macro": rounded(macro),
+        "by_label": {label: rounded(scores) for label, scores in by_label.items()},
     }
 
 
-def _measures(right: int, given: int, wanted: int) -> dict[str, float]:
+def measures(right: int, given: int, wanted: int) -> dict[str, float]:
     return {
         "precision": right / (given or 1),
         "recall": right / (wanted or 1),
@@ -72,5 +72,5 @@ def _measures(right: int, given: int, wanted: int) -> dict[str, float]:
     }
 
 
-def _rounded(scores: dict[str, float]) -> dict[str, Any]:
+def rounded(scores: dict[str, float]) -> dict[str, Any]:
     return {name: round(value, 4) for name, value in scores.items()}

@@ -12,6 +12,7 @@ from kg_builder.readers.links import read_links
 from kg_builder.readers.names import read_names
 from kg_builder.training_folders import check_folders, command_line, compact_folder, teacher_folder
 from linkers.model import LinkModel
+from linkers.model_folder import LinkManifest
 from linkers.pairs import Links
 from linkers.scoring import score
 from linkers.training.corpus import prepare
@@ -55,7 +56,7 @@ def train_linker(
         card = pipeline.train_alone(job, out) if options.quick else pipeline.train_and_distil(job, out, teacher)
     except ImportError as error:
         raise MissingExtraError("Training", "train") from error
-    manifest = LinkModel.load(out).manifest
+    manifest = LinkManifest.read(out)
     if manifest.purpose != "mapping" and manifest.sure == 1:
         notes.append(
             "The dev part is too small to vouch for a threshold, so a build will queue near names, not merge them"

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import networkx as nx
@@ -34,10 +34,10 @@ class Links(NamedTuple):
     def view(self, pair: Pair) -> str:
         return pair.label if self.purpose == "mapping" else ""
 
-    def views(self, others: Iterable[Pair] = ()) -> dict[str, dict[str, str]]:
+    def views(self) -> dict[str, dict[str, str]]:
         """The right names that compete with each other."""
         views: dict[str, dict[str, str]] = defaultdict(dict)
-        for pair in (*self.pairs, *others):
+        for pair in self.pairs:
             views[self.view(pair)].setdefault(pair.right, "")
         listed = {normalise(name) for name in self.terms}
         for names in views.values():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.scoring import measures, rounded
 from linkers.judging import judge_names, relate
 from linkers.matching import Ranking, link
 from linkers.model import LinkModel
@@ -47,7 +48,7 @@ def score(model: LinkModel, tested: Links, everything: Links) -> dict[str, Any]:
         if question.truth
     ] or [np.inf]
     drawn = with_random_negatives(tested, everything, random.Random(0))
-    return _measures(tallies) | {
+    return _summary(tallies) | {
         "accuracy": round(fmean(answer == q.truth for (q, _), answer in zip(asked, answers, strict=True)), 4),
         "mrr": round(fmean(1 / rank for rank in ranks), 4),
         **{f"hit_at_{top}": round(fmean(rank <= top for rank in ranks), 4) for top in (1, 10)},
@@ -60,8 +61,8 @@ def score_pairs(scorer: PairScorer, threshold: float, pairs: Sequence[Pair]) -> 
     pairs = [pair for pair in pairs if pair.right]
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     for pair, is_given in zip(pairs, (scorer([pair[:2] for pair in pairs]) >= threshold).tolist(), strict=True):
-        tallies[pair.label].update(right=is_given and pair.is_link, given=is_given, support=pair.is_link)
-    return _measures(tallies) | {"pair_count": len(pairs)}
+        tallies[pair.label].update(right=int(is_given and pair.is_link), given=int(is_given), support=int(pair.is_link))
+    return _summary(tallies) | {"pair_count": len(pairs)}
 
 
 def questions(model: LinkModel, tested: Links, everything: Links) -> Iterator[tuple[list[Item], list[Question]]]:
@@ -80,15 +81,9 @@ def questions(model: LinkModel, tested: Links, everything: Links) -> Iterator[tu
             yield list(rights.values()), asked
 
 
-def _measures(tallies: dict[str, Counter[str]]) -> dict[str, Any]:
-    def measures(tally: Counter[str]) -> dict[str, float]:
-        right, given, support = tally["right"], tally["given"], tally["support"]
-        shares = {
-            "precision": right / (given or 1),
-            "recall": right / (support or 1),
-            "f1": 2 * right / (given + support or 1),
-        }
-        return {name: round(value, 4) for name, value in shares.items()} | {"support": int(support)}
+def _summary(tallies: dict[str, Counter[str]]) -> dict[str, Any]:
+    def scores(tally: Counter[str]) -> dict[str, float]:
+        return rounded(measures(tally["right"], tally["given"], tally["support"]))
 
-    by_label = {label: measures(tallies[label]) for label in sorted(tallies) if label}
-    return measures(sum(tallies.values(), Counter())) | {"by_label": by_label}
+    by_label = {label: scores(tallies[label]) for label in sorted(tallies) if label}
+    return scores(sum(tallies.values(), Counter())) | {"by_label": by_label}

@@ -94,10 +94,7 @@ class Flows:
 
     def parts(self, cell: str, role: str) -> Iterator[tuple[int, int]]:
         """The span of each element in a cell."""
-        separator = self._columns[role].separator
-        cuts = [edge for match in separator.finditer(fold(cell)) for edge in match.span()] if separator else []
-        edges = [0, *cuts, len(cell)]
-        for start, end in zip(edges[::2], edges[1::2], strict=True):
+        for start, end in self._columns[role].spans(fold(cell)):
             text = cell[start:end].strip()
             if normalise(text) and fold(text) not in self._blanks:
                 yield (first := cell.index(text, start)), first + len(text)

@@ -49,7 +49,5 @@ def pattern_spans(columns: Mapping[str, Column], passage: Segment, folded: str) 
 
 
 def _listed(column: Column, cell: Segment, folded: str) -> list[Span]:
-    cuts = [edge for match in column.separator.finditer(folded) for edge in match.span()] if column.separator else []
-    edges = [0, *cuts, len(folded)]
-    parts = zip(edges[::2], edges[1::2], strict=True)
+    parts = column.spans(folded)
     return [Span(cell, folded, start, end, column.type) for start, end in parts if folded[start:end].strip()]
